@@ -1,0 +1,95 @@
+//! The calls that make a driver compile, load or hand over a program.
+//!
+//! Each passes one source or one binary, because `cl3` mangles lists of them.
+
+use crate::artifact::Kind;
+use crate::identity::{Fact, Identity, NVIDIA};
+use crate::recipe::{Recipe, Rejection};
+use crate::settings::Settings;
+use crate::{Error, Result, pocl};
+use opencl3::context::Context;
+use opencl3::program::Program;
+use opencl3::types::cl_device_id;
+
+/// Alike devices of one context, with the settings to build for them.
+#[derive(Clone, Copy)]
+pub struct Builder<'a> {
+    /// Their context.
+    pub context: &'a Context,
+    /// At least one device.
+    pub devices: &'a [cl_device_id],
+    /// What each of them is.
+    pub identity: &'a Identity,
+    /// Settings with the device defines filled in.
+    pub settings: &'a Settings,
+}
+
+impl Builder<'_> {
+    /// Builds the source once, for all the devices.
+    pub fn compile(&self, recipe: &Recipe) -> Result<Program, Rejection> {
+        let compile = |text: &str| self.finish(Program::create_from_source(self.context, text), self.devices);
+        recipe.compile(self.settings, compile, |program, name| kernel_names(program).any(|kernel| kernel == name))
+    }
+
+    /// Loads a binary on the first device, or says why the driver refused it.
+    ///
+    /// # Safety
+    /// The binary must be whole, and made for this device: drivers crash on any other.
+    pub unsafe fn load(&self, kind: Kind, binary: &[u8]) -> Result<Program, String> {
+        let device = &self.devices[..1];
+        let created = match kind {
+            Kind::Spirv => Program::create_from_il(self.context, binary),
+            // SAFETY: the caller vouches for the bytes, and the device is the context's.
+            _ => unsafe { Program::create_from_binary(self.context, device, &[binary]) },
+        };
+        self.finish(created, device)
+    }
+
+    fn finish(&self, created: opencl3::Result<Program>, devices: &[cl_device_id]) -> Result<Program, String> {
+        let describe = |error| Error::from(error).to_string();
+        let mut program = created.map_err(describe)?;
+        let mut options = self.settings.option_line(self.identity.option_vendor());
+        // These devices refuse the default version by name, and take its common subset unasked.
+        if ["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| self.identity.get(Fact::DeviceVersion).starts_with(old)) {
+            options = options.replace("-cl-std=CL1.2", "");
+        }
+        match program.build(devices, &options) {
+            Ok(()) => Ok(program),
+            Err(error) => {
+                let log = program.get_build_log(devices[0]).ok().filter(|log| !log.trim().is_empty());
+                Err(log.unwrap_or_else(|| describe(error)))
+            }
+        }
+    }
+}
+
+/// The kernels of a built program.
+pub fn kernel_names(program: &Program) -> impl Iterator<Item = &str> {
+    program.kernel_names().split(';').filter(|name| !name.is_empty())
+}
+
+/// `CL_PROGRAM_BINARIES` of a program built for alike devices. PoCL compiles every kernel first.
+pub fn binary(program: &Program) -> Result<Vec<u8>> {
+    let found = program.get_binaries()?.into_iter().find(|binary| !binary.is_empty());
+    found.ok_or(Error::OpenCl(opencl3::error_codes::CL_INVALID_BINARY))
+}
+
+/// The form of a driver's binary that starts fastest. `keep` chooses among PoCL's shapes.
+pub fn quickest_form(
+    identity: &Identity,
+    settings: &Settings,
+    binary: Vec<u8>,
+    keep: impl Fn(&str, &str) -> bool,
+) -> (Kind, Vec<u8>) {
+    if identity.get(Fact::Platform) == NVIDIA {
+        return (Kind::Ptx, binary);
+    }
+    match pocl::Binary::parse(&binary)
+        .filter(|_| identity.is_cpu())
+        .and_then(|parsed| parsed.quick_start(settings, keep))
+    {
+        Some(quick_start) => (Kind::Native, quick_start),
+        None if identity.is_pocl() => (Kind::Bitcode, binary),
+        None => (Kind::Native, binary),
+    }
+}

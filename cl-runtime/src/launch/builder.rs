@@ -1,0 +1,127 @@
+//! One launch, as it is put together.
+
+use super::instance::{Instance, Submission};
+use super::kernel::failure;
+use super::range::Sizes;
+use super::{Argument, Arguments, Binder, Bound, Checked, Kernel, Size};
+use crate::Result;
+use opencl3::command_queue::CommandQueue;
+use opencl3::event::Event;
+use opencl3::types::cl_event;
+use smallvec::SmallVec;
+use std::sync::PoisonError;
+
+/// A kernel with its arguments, waiting for its sizes and a queue.
+#[derive(Debug)]
+#[must_use = "a launch does nothing until it is enqueued"]
+pub struct Launch<'a, A> {
+    pub(super) kernel: Kernel<'a>,
+    pub(super) arguments: A,
+    pub(super) sizes: Sizes,
+    /// Handles of events that are borrowed for `'a`.
+    pub(super) after: SmallVec<[cl_event; 4]>,
+}
+
+impl<'a, A: Arguments> Launch<'a, A> {
+    #[inline]
+    pub(super) fn new(kernel: Kernel<'a>, arguments: A) -> Self {
+        Self { kernel, arguments, sizes: Sizes::default(), after: SmallVec::new() }
+    }
+
+    /// Adds the next argument of a kernel that was looked up by name.
+    #[inline]
+    pub fn arg<B: Argument>(self, argument: B) -> Launch<'a, Checked<'a, A, B>> {
+        self.and(None, argument)
+    }
+
+    /// Adds an argument by its name in the kernel.
+    #[inline]
+    pub fn named<B: Argument>(self, name: &'a str, argument: B) -> Launch<'a, Checked<'a, A, B>> {
+        self.and(Some(name), argument)
+    }
+
+    #[inline]
+    fn and<B>(self, name: Option<&'a str>, argument: B) -> Launch<'a, Checked<'a, A, B>> {
+        let Self { kernel, arguments: earlier, sizes, after } = self;
+        Launch { kernel, arguments: Checked { earlier, name, argument }, sizes, after }
+    }
+
+    /// Sets the number of work-items. With none, the launch does nothing.
+    #[inline]
+    pub fn global(mut self, size: impl Into<Size>) -> Self {
+        self.sizes.global = Some(size.into());
+        self
+    }
+
+    /// Sets the work-group's size. The default is the kernel's required size, or the driver's choice.
+    #[inline]
+    pub fn local(mut self, size: impl Into<Size>) -> Self {
+        self.sizes.local = Some(size.into());
+        self
+    }
+
+    /// Sets the first work-item's global id.
+    #[inline]
+    pub fn offset(mut self, offset: impl Into<Size>) -> Self {
+        self.sizes.offset = Some(offset.into());
+        self
+    }
+
+    /// Makes the kernel wait for these events.
+    #[inline]
+    pub fn after(mut self, events: impl IntoIterator<Item = &'a Event>) -> Self {
+        self.after.extend(events.into_iter().map(Event::get));
+        self
+    }
+
+    /// Queues the kernel, and returns without waiting for it.
+    ///
+    /// # Safety
+    /// - The kernel must stay within its buffers and be free of data races, also with other
+    ///   commands and with any mapping of a buffer that it writes.
+    /// - Shared virtual memory and host memory that it uses must outlive it.
+    /// - Where the kernel has no embedded interface, as with [`RuntimeSource`](crate::RuntimeSource),
+    ///   the arguments must have its types.
+    #[inline]
+    pub unsafe fn enqueue(&self, queue: &CommandQueue) -> Result<()> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.submit(queue, false) }.map(drop)
+    }
+
+    /// Queues the kernel, and gives the event of its end.
+    ///
+    /// # Safety
+    /// As for [`enqueue`](Self::enqueue).
+    pub unsafe fn enqueue_with_event(&self, queue: &CommandQueue) -> Result<Event> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.submit(queue, true) }.and_then(require_event)
+    }
+
+    /// Checks and sets the arguments once, for a launch that is repeated on `queue`.
+    ///
+    /// The result keeps the buffers alive without borrowing them, so they can be read in between.
+    pub fn bind(&self, queue: &CommandQueue) -> Result<Bound> {
+        Bound::new(self, queue)
+    }
+
+    #[inline]
+    unsafe fn submit(&self, queue: &CommandQueue, wants_event: bool) -> Result<Option<Event>> {
+        let name = self.kernel.name();
+        let slot = self.kernel.slot(self.kernel.program.on_queue(queue)?)?;
+        let range = self.sizes.check(&slot.limits).map_err(|problem| failure(name, problem))?;
+        let prepare = |instance: &mut Instance, _| {
+            let local_memory =
+                Binder::run(&self.arguments, self.kernel.signature(), slot.limits.argument_count, instance)?;
+            slot.limits.check_local_memory(local_memory)
+        };
+        // Every launch sets every argument, so a panic leaves nothing behind that matters.
+        let mut instance = slot.instance.lock().unwrap_or_else(PoisonError::into_inner);
+        let submission = Submission { queue, range: &range, after: &self.after, wants_event };
+        // SAFETY: the caller's promise is the same.
+        unsafe { instance.enqueue(name, submission, prepare) }.map_err(|problem| failure(name, problem))
+    }
+}
+
+pub(super) fn require_event(event: Option<Event>) -> Result<Event> {
+    event.ok_or(crate::Error::OpenCl(opencl3::error_codes::CL_INVALID_EVENT))
+}

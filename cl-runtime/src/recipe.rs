@@ -1,0 +1,143 @@
+//! A program's source, and the checks by which a device's compiler verifies its bindings.
+
+use crate::settings::Settings;
+use crate::source::{self, Expansion, SourceError, Tree};
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+/// How the labels of guards begin, in `#line` directives and so in logs.
+pub const GUARD_LABEL: &str = "<bindings of ";
+
+/// What a compiler needs.
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    /// The user's files.
+    pub tree: Tree,
+    /// The checks.
+    pub guards: Guards,
+}
+
+crate::wire_struct!(Recipe { tree, guards });
+
+/// Declarations that compile only where the kernels have the types that Rust was given.
+#[derive(Clone, Debug, Default)]
+pub struct Guards {
+    /// The assertions about each struct, union or enum.
+    pub types: Vec<String>,
+    /// One for each kernel.
+    pub kernels: Vec<KernelGuard>,
+}
+
+crate::wire_struct!(Guards { types, kernels });
+
+/// One kernel's redeclaration.
+#[derive(Clone, Debug)]
+pub struct KernelGuard {
+    /// The kernel's name.
+    pub name: String,
+    /// The redeclaration.
+    pub text: String,
+    /// Which of [`Guards::types`] its arguments reach.
+    pub types: BTreeSet<u32>,
+}
+
+crate::wire_struct!(KernelGuard { name, text, types });
+
+/// Why [`Recipe::compile`] gave nothing.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Rejection {
+    /// The includes are past a limit.
+    #[error(transparent)]
+    Source(#[from] SourceError),
+    /// The compiler rejected the user's text, with this log.
+    #[error("{0}")]
+    Code(String),
+    /// The compiler sees other types than Rust was given.
+    #[error("`{}` takes other types there than its Rust bindings do:\n{log}", kernels.join("`, `"))]
+    Interface {
+        /// The kernels that differ.
+        kernels: Vec<String>,
+        /// The compiler's log.
+        log: String,
+    },
+}
+
+impl Guards {
+    /// The text to append to `expansion`, for the kernels that are `wanted`.
+    pub fn text(&self, expansion: &Expansion, wanted: impl Fn(&str) -> bool) -> String {
+        let mut body = String::new();
+        let mut written = BTreeSet::new();
+        for kernel in self.kernels.iter().filter(|kernel| wanted(&kernel.name)) {
+            let _ = writeln!(body, "#line 1 \"{GUARD_LABEL}{}>\"", kernel.name);
+            body.extend(kernel.types.iter().filter(|&&n| written.insert(n)).map(|&n| self.types[n as usize].as_str()));
+            body += &kernel.text;
+        }
+        if body.is_empty() {
+            return body;
+        }
+        let mut text = String::from(PRELUDE);
+        let code = body.lines().filter(|line| !line.starts_with('#'));
+        let used: BTreeSet<_> = code.flat_map(source::identifiers).collect();
+        // Only the user's macros go: PoCL renames `length` and its like by macro, even as members.
+        for (name, has_parameters) in &expansion.macros {
+            if used.contains(name.as_str()) && (!has_parameters || body.contains(&format!(" {name}("))) {
+                let _ = writeln!(text, "#undef {name}");
+            }
+        }
+        text + &body
+    }
+}
+
+const PRELUDE: &str = "\
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#endif
+";
+
+impl Recipe {
+    /// The text that a compiler is given first.
+    pub fn text(&self, settings: &Settings) -> Result<String, SourceError> {
+        let expansion = self.tree.expand(settings)?;
+        let guards = self.guards.text(&expansion, |_| true);
+        Ok(expansion.text + &guards)
+    }
+
+    /// Compiles the source so that every kernel in the result is verified.
+    ///
+    /// `compile` gives a result or a log. A guard also fails where a conditional leaves out both
+    /// its kernel and a type that it names, so after a failure the guards of absent kernels go.
+    pub fn compile<T>(
+        &self,
+        settings: &Settings,
+        mut compile: impl FnMut(&str) -> Result<T, String>,
+        has_kernel: impl Fn(&T, &str) -> bool,
+    ) -> Result<T, Rejection> {
+        let expansion = self.tree.expand(settings)?;
+        let mut attempt = |wanted: &dyn Fn(&str) -> bool| {
+            let text = expansion.text.clone() + &self.guards.text(&expansion, wanted);
+            compile(&text).map_err(|log| source::restore_line_numbers(log.trim(), &text))
+        };
+        let mut log = match attempt(&|_| true) {
+            Ok(compiled) => return Ok(compiled),
+            Err(log) if self.guards.kernels.is_empty() => return Err(Rejection::Code(log)),
+            Err(log) => log,
+        };
+        let unguarded = attempt(&|_| false).map_err(Rejection::Code)?;
+        let mut kernels: Vec<_> = self.guards.kernels.iter().map(|kernel| kernel.name.clone()).collect();
+        kernels.retain(|name| has_kernel(&unguarded, name));
+        if kernels.len() < self.guards.kernels.len() {
+            match attempt(&|name| kernels.iter().any(|kernel| kernel == name)) {
+                Ok(compiled) => return Ok(compiled),
+                Err(narrower) => log = narrower,
+            }
+        }
+        let is_named = |kernel: &String| log.contains(&format!("{GUARD_LABEL}{kernel}>"));
+        if kernels.iter().any(is_named) {
+            kernels.retain(is_named);
+        }
+        Err(Rejection::Interface { kernels, log })
+    }
+}

@@ -1,0 +1,7 @@
+//! Rust types with the layouts of OpenCL C's.
+
+mod layout;
+mod vector;
+
+pub use layout::{Padding, Unaligned};
+pub use vector::*;
