@@ -73,11 +73,15 @@ pub(crate) struct Check<'a> {
 
 impl<'a> Check<'a> {
     pub fn start(session: &'a Session, clang: &'a Path, settings: &'a Settings) -> Self {
+        Self::start_with(session, clang, settings, &[])
+    }
+
+    fn start_with(session: &'a Session, clang: &'a Path, settings: &'a Settings, arguments: &[&str]) -> Self {
         let mut command = command(clang, "spir64", settings);
         command
             .arg("-fsyntax-only")
             .arg(format!("-D__OPENCL_VERSION__={}", preprocess::version_number(settings.standard)));
-        Self { session, clang, settings, started: Running::start(&mut command) }
+        Self { session, clang, settings, started: Running::start(command.args(arguments)) }
     }
 
     /// Checks the text as the reference device, with the guards.
@@ -88,7 +92,7 @@ impl<'a> Check<'a> {
         let Self { session, clang, settings, .. } = self;
         match self.judge(as_reference_device(text) + guards) {
             Verdict::Rejected(log) if !is_about_guards(&log) => {
-                match Self::start(session, clang, settings).judge(text.into()) {
+                match Self::start_with(session, clang, settings, &["-include", "opencl-c.h"]).judge(text.into()) {
                     Verdict::Accepted => Verdict::Accepted,
                     _ => Verdict::Rejected(log),
                 }

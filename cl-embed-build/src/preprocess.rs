@@ -73,8 +73,10 @@ pub(crate) fn run(session: &Session, text: String) -> Result<Output> {
             "/Zc:preprocessor",
             "program.c",
         ]);
-        // clang-cl keeps these under /u.
-        command.args(["/U_MSC_VER", "/U_MSC_EXTENSIONS", "/U_WIN32", "/U_WIN64"]);
+        if compiler.is_like_clang_cl() {
+            // It takes /u and ignores it.
+            command.args(["-Xclang", "-undef"]);
+        }
         String::new()
     } else {
         command.args(["-E", "-x", "c", "-std=gnu99", "-undef", "-nostdinc", "-w", "-"]);

@@ -1,7 +1,7 @@
 //! Runs other programs, none of which is trusted to finish.
 
 use std::ffi::OsStr;
-use std::io::{self, Read, Write};
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc;
@@ -28,21 +28,28 @@ pub(crate) struct Finished {
 }
 
 /// A program that has started and waits for its input. Dropping it kills it.
-pub(crate) struct Running(Child);
+pub(crate) struct Running {
+    child: Child,
+    input: Option<PipeWriter>,
+    /// Kept open, because writing to a program that has ended would kill rustc with SIGPIPE.
+    unread: PipeReader,
+}
 
 impl Running {
     pub fn start(command: &mut Command) -> Result<Self, ProcessError> {
         // Logs are parsed, so they must be in English.
         command.env("LANGUAGE", "en").env("VSLANG", "1033");
-        Ok(Self(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?))
+        let (unread, input) = io::pipe()?;
+        let child = command.stdin(unread.try_clone()?).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        Ok(Self { child, input: Some(input), unread })
     }
 
     pub fn finish(mut self, input: impl Into<Vec<u8>>, limit: Duration) -> Result<Finished, ProcessError> {
         let start = Instant::now();
-        let (stdin, input) = (self.0.stdin.take(), input.into());
+        let (stdin, input) = (self.input.take(), input.into());
         // These threads are never joined: a grandchild may keep a pipe open.
         thread::spawn(move || stdin.map(|mut pipe| pipe.write_all(&input)));
-        let streams = [drain(self.0.stdout.take()), drain(self.0.stderr.take())];
+        let streams = [drain(self.child.stdout.take()), drain(self.child.stderr.take())];
         let receive =
             |stream: &mpsc::Receiver<Vec<u8>>| match stream.recv_timeout(limit.saturating_sub(start.elapsed())) {
                 Ok(bytes) if bytes.len() as u64 >= MAX_OUTPUT => Err(ProcessError::TooMuchOutput),
@@ -50,7 +57,7 @@ impl Running {
             };
         let (stdout, stderr) = (receive(&streams[0])?, receive(&streams[1])?);
         while start.elapsed() < limit {
-            match self.0.try_wait()? {
+            match self.child.try_wait()? {
                 Some(status) => {
                     return Ok(Finished { status, stdout, stderr: String::from_utf8_lossy(&stderr).into() });
                 }
@@ -63,9 +70,11 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        if self.0.kill().is_ok() {
-            let _ = self.0.wait();
+        if self.child.kill().is_ok() {
+            let _ = self.child.wait();
         }
+        self.input = None;
+        let _ = io::copy(&mut self.unread, &mut io::sink());
     }
 }
 

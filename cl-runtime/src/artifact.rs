@@ -1,8 +1,9 @@
 //! The one format of embedded, cached and captured binaries.
 //!
-//! An artifact is a framed [`Header`], then the binary as one LZ4 block. A frame is an 8-byte
+//! An artifact is a framed [`Header`], then the compressed binary. A frame is an 8-byte
 //! magic, a `u32` version, a `u32` length, a 16-byte checksum, and that many bytes of Borsh.
 
+use crate::codec::Codec;
 use crate::digest::Digest;
 use crate::identity::Rule;
 use crate::settings::Settings;
@@ -132,6 +133,8 @@ pub struct Header {
     pub kind: Kind,
     /// Which devices take it.
     pub rule: Rule,
+    /// How the binary is compressed.
+    pub codec: Codec,
     /// The binary's size.
     pub size: u64,
     /// Its size once compressed.
@@ -140,7 +143,7 @@ pub struct Header {
     pub checksum: Digest,
 }
 
-crate::wire_struct!(Header { provenance, kind, rule, size, stored_size, checksum });
+crate::wire_struct!(Header { provenance, kind, rule, codec, size, stored_size, checksum });
 
 impl Framed for Header {
     // The line end shows up a checkout that converted the file as text.
@@ -150,9 +153,8 @@ impl Framed for Header {
 impl Header {
     /// Decompresses the binary.
     pub fn unpack(&self, payload: &[u8]) -> Result<Vec<u8>, ArtifactError> {
-        let binary =
-            (self.size <= MAX_BINARY_SIZE).then(|| lz4_flex::block::decompress(payload, self.size as usize).ok());
-        binary.flatten().filter(|binary| binary.len() as u64 == self.size).ok_or(ArtifactError::Damaged)
+        let binary = (self.size <= MAX_BINARY_SIZE).then(|| self.codec.unpack(payload, self.size as usize));
+        binary.flatten().ok_or(ArtifactError::Damaged)
     }
 }
 
@@ -176,10 +178,10 @@ crate::wire_struct!(Artifact { header, payload });
 impl Artifact {
     /// Compresses a binary.
     pub fn new(provenance: Provenance, kind: Kind, rule: Rule, binary: &[u8]) -> Self {
-        let payload = lz4_flex::block::compress(binary);
+        let (codec, payload) = Codec::pack(binary);
         let (size, stored_size) = (binary.len() as u64, payload.len() as u64);
         Self {
-            header: Header { provenance, kind, rule, size, stored_size, checksum: Digest::of_bytes(&payload) },
+            header: Header { provenance, kind, rule, codec, size, stored_size, checksum: Digest::of_bytes(&payload) },
             payload,
         }
     }

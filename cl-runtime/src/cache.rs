@@ -1,4 +1,4 @@
-//! The per-user disk cache. It takes no locks: entries are written atomically and checksummed.
+//! The per-user disk cache. Nothing waits for a lock: entries are written atomically and checksummed.
 
 use crate::artifact::{self, Artifact, Provenance, Readers};
 use crate::digest::Digest;
@@ -31,6 +31,20 @@ pub struct CacheFile {
     pub last_used: SystemTime,
     /// Whether it is still being written, or was abandoned so.
     pub is_partial: bool,
+}
+
+/// The right to fill one entry. The system takes it back when its process ends.
+pub(crate) struct Claim {
+    /// A value that no one else is using.
+    pub salt: Digest,
+    path: PathBuf,
+    _locked: File,
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
+    }
 }
 
 impl Cache {
@@ -93,6 +107,19 @@ impl Cache {
         builder.recursive(true).create(&self.folder)?;
         require_private(&fs::metadata(&self.folder)?)?;
         tempfile::tempfile_in(&self.folder).map(drop)
+    }
+
+    /// Claims an entry of a prepared cache, unless someone else is filling it.
+    pub(crate) fn claim(&self, provenance: &Provenance, rule: &Rule) -> io::Result<Claim> {
+        let path = self.path(provenance, rule).with_extension(artifact::PARTIAL_EXTENSION);
+        let file = File::create(&path)?;
+        let salt = match file.try_lock() {
+            // Always the same, so that filling the entry again finds the driver's cache warm.
+            Ok(()) => Digest::of_bytes(path.as_os_str().as_encoded_bytes()),
+            Err(fs::TryLockError::WouldBlock) => return Err(io::Error::other("another process is filling the entry")),
+            Err(fs::TryLockError::Error(_)) => Digest::random(),
+        };
+        Ok(Claim { salt, path, _locked: file })
     }
 
     /// Stores an entry in a prepared cache, then evicts down to the capacity.

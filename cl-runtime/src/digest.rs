@@ -20,6 +20,12 @@ impl Digest {
         Self(xxhash_rust::xxh3::xxh3_128(bytes))
     }
 
+    /// A value that no other call or process gets.
+    pub(crate) fn random() -> Self {
+        use std::hash::{BuildHasher, RandomState};
+        Self::of(&[0, 1].map(|half| RandomState::new().hash_one(half)))
+    }
+
     /// The low half, for names and indexes.
     pub fn short(self) -> u64 {
         self.0 as u64

@@ -3,11 +3,13 @@
 //! Each passes one source or one binary, because `cl3` mangles lists of them.
 
 use crate::artifact::Kind;
+use crate::digest::Digest;
 use crate::identity::{Fact, Identity, NVIDIA};
 use crate::recipe::{Recipe, Rejection};
 use crate::settings::Settings;
 use crate::{Error, Result, pocl};
 use opencl3::context::Context;
+use opencl3::kernel::Kernel;
 use opencl3::program::Program;
 use opencl3::types::cl_device_id;
 
@@ -22,6 +24,8 @@ pub struct Builder<'a> {
     pub identity: &'a Identity,
     /// Settings with the device defines filled in.
     pub settings: &'a Settings,
+    /// Gives the build a place of its own in the driver's cache.
+    pub salt: Option<Digest>,
 }
 
 impl Builder<'_> {
@@ -49,10 +53,7 @@ impl Builder<'_> {
         let describe = |error| Error::from(error).to_string();
         let mut program = created.map_err(describe)?;
         let mut options = self.settings.option_line(self.identity.option_vendor());
-        // These devices refuse the default version by name, and take its common subset unasked.
-        if ["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| self.identity.get(Fact::DeviceVersion).starts_with(old)) {
-            options = options.replace("-cl-std=CL1.2", "");
-        }
+        options.extend(self.salt.map(|salt| format!(" -DCL_EMBED_{salt}")));
         match program.build(devices, &options) {
             Ok(()) => Ok(program),
             Err(error) => {
@@ -66,6 +67,12 @@ impl Builder<'_> {
 /// The kernels of a built program.
 pub fn kernel_names(program: &Program) -> impl Iterator<Item = &str> {
     program.kernel_names().split(';').filter(|name| !name.is_empty())
+}
+
+/// A kernel's `reqd_work_group_size`, which a define can change and so only the driver knows.
+pub fn required_size(kernel: &Kernel, device: cl_device_id) -> Option<[usize; 3]> {
+    let size: [usize; 3] = kernel.get_compile_work_group_size(device).ok()?.try_into().ok()?;
+    (!size.contains(&0)).then_some(size)
 }
 
 /// `CL_PROGRAM_BINARIES` of a program built for alike devices. PoCL compiles every kernel first.

@@ -65,7 +65,8 @@ pub struct Source {
 }
 
 impl Source {
-    pub(crate) fn recipe(&self) -> Recipe {
+    /// Decodes it.
+    pub fn recipe(&self) -> Recipe {
         let (links, guards) = borsh::from_slice(self.outline).expect(GENERATED);
         let texts = self.texts.iter().map(|text| Cow::Borrowed(str::from_utf8(text).expect(GENERATED)));
         Recipe { tree: Tree { links, texts: texts.collect() }, guards }
@@ -91,11 +92,7 @@ impl Binary {
 }
 
 /// The binaries with one of `keys` that fit the device, in the order to try them.
-pub(crate) fn candidates(
-    binaries: &'static [Binary],
-    keys: [Digest; 2],
-    device: &Identity,
-) -> Vec<(Header, &'static [u8])> {
+pub fn candidates(binaries: &'static [Binary], keys: [Digest; 2], device: &Identity) -> Vec<(Header, &'static [u8])> {
     let short_keys = keys.map(Digest::short);
     let mut known: Vec<(u32, u64)> = Vec::new();
     let mut found = Vec::new();

@@ -5,6 +5,7 @@
 pub mod artifact;
 pub mod cache;
 pub mod capture;
+pub mod codec;
 pub mod devices;
 pub mod digest;
 pub mod driver;

@@ -100,7 +100,14 @@ impl<'a> Parser<'a> {
 
     fn kernel(&mut self, name: &str, declarator: &Declarator<'a>, list: Cursor<'a>, start: Place) -> Parsed<()> {
         let body = std::mem::replace(&mut self.lexer.cursor, list);
+        let known_tags = self.tags.len();
         let parameters = self.within_group(")", Self::parameters)??;
+        // C scopes such a type to this one kernel, so no guard could name it.
+        if self.tags.len() > known_tags {
+            return Err(declarator
+                .place
+                .problem("a type first appears among this kernel's arguments: declare it before the kernel"));
+        }
         self.lexer.cursor = body;
         let kernel = Kernel { name: name.into(), parameters, start };
         self.check_kernel(&kernel, &declarator.ty, &declarator.place);

@@ -52,6 +52,12 @@ impl<Earlier: Arguments, A: Argument> Arguments for Checked<'_, Earlier, A> {
     }
 }
 
+impl Arguments for &[&dyn Argument] {
+    fn bind<S: Sink>(&self, binder: &mut Binder<'_, S>) {
+        self.iter().for_each(|argument| binder.checked(None, argument.describe()));
+    }
+}
+
 /// Where arguments go once they are checked.
 pub trait Sink {
     /// Takes one, or gives an OpenCL error code.

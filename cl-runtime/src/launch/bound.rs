@@ -22,7 +22,7 @@ pub struct Bound {
     range: Range,
     queue: CommandQueue,
     after: Vec<Event>,
-    /// Puts off the cache entry, which on PoCL should hold this launch's shape.
+    /// Puts off PoCL's cache entry or capture until this has been launched.
     _program: Program,
 }
 

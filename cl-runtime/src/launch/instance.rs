@@ -45,11 +45,10 @@ impl Slot {
     pub(super) fn new(build: &Build, device: Device, name: &str) -> Result<Self> {
         let instance = Instance::new(build, device, name)?;
         let kernel = &instance.kernel;
-        let required_size = kernel.get_compile_work_group_size(device.id())?.try_into().ok();
         let limits = Limits {
             argument_count: kernel.num_args()? as usize,
             work_group_size: kernel.get_work_group_size(device.id())?,
-            required_size: required_size.filter(|size: &[usize; 3]| !size.contains(&0)),
+            required_size: crate::driver::required_size(kernel, device.id()),
             own_local_memory: kernel.get_local_mem_size(device.id())?,
             device_local_memory: device.local_mem_size()?,
         };

@@ -49,6 +49,11 @@ impl<'a> Kernel<'a> {
         self.launch().named(name, argument)
     }
 
+    /// Starts a launch with all its arguments, for when their number is known only at run time.
+    pub fn args(self, arguments: &'a [&'a dyn Argument]) -> Launch<'a, &'a [&'a dyn Argument]> {
+        self.with_arguments(arguments)
+    }
+
     #[doc(hidden)]
     #[inline]
     pub fn with_arguments<A: Arguments>(self, arguments: A) -> Launch<'a, A> {

@@ -1,12 +1,18 @@
 //! Writes a newly built program to the cache and the capture folder, without stalling a launch.
 //!
 //! No driver call is ever made on a background thread, where an exit could pull the driver away.
+//!
+//! PoCL needs more care. It takes seconds to hand over a binary and blocks launches meanwhile, so
+//! it is asked last. It also makes the binary from a folder in its own cache, and crashes if another
+//! process is compiling into that folder, so it is asked only about a salted build.
 
 use super::Request;
+use super::site::Site;
 use crate::artifact::Artifact;
 use crate::cache::Cache;
-use crate::{capture, driver, env};
+use crate::{Error, capture, driver, env};
 use opencl3::program::Program as RawProgram;
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -20,23 +26,26 @@ pub(super) struct Destinations {
 pub(super) struct Deposit(Mutex<Option<State>>);
 
 enum State {
-    Waiting(Arc<RawProgram>, Box<Request>, Destinations),
+    Waiting(Box<dyn FnOnce() + Send>),
     Writing(JoinHandle<()>),
 }
 
 impl Deposit {
-    pub fn new(raw: Arc<RawProgram>, request: Request, destinations: Destinations) -> Option<Self> {
-        if destinations.cache.is_none() && destinations.capture.is_none() {
-            return None;
-        }
-        // PoCL takes seconds to hand over a binary, blocks launches meanwhile, and includes only
-        // the work-group shapes launched by then. The others answer at once.
-        let state = if request.identity.is_pocl() {
-            State::Waiting(raw, Box::new(request), destinations)
-        } else {
-            let binary = driver::binary(&raw);
-            let write = move || destinations.write(request, || binary);
-            State::Writing(thread::Builder::new().name("cl-embed cache".into()).spawn(write).ok()?)
+    /// Where there is a capture folder, `raw` must have been built with a salt of its own.
+    pub fn new(raw: Arc<RawProgram>, site: Site, destinations: Destinations) -> Option<Self> {
+        let state = match (site.request.identity.is_pocl(), destinations) {
+            (_, Destinations { cache: None, capture: None }) => return None,
+            (true, Destinations { cache: Some(cache), capture: None }) => {
+                State::Waiting(Box::new(move || rebuild_and_cache(&site, cache)))
+            }
+            (true, destinations) => {
+                State::Waiting(Box::new(move || destinations.write(&site.request, driver::binary(&raw))))
+            }
+            (false, destinations) => {
+                let (request, binary) = (site.request, driver::binary(&raw));
+                let write = move || destinations.write(&request, binary);
+                State::Writing(thread::Builder::new().name("cl-embed cache".into()).spawn(write).ok()?)
+            }
         };
         Some(Self(Mutex::new(Some(state))))
     }
@@ -45,9 +54,7 @@ impl Deposit {
         // Held throughout, so that a second caller also returns only once the files are there.
         let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         match state.take() {
-            Some(State::Waiting(raw, request, destinations)) if !thread::panicking() => {
-                destinations.write(*request, || driver::binary(&raw));
-            }
+            Some(State::Waiting(write)) if !thread::panicking() => write(),
             Some(State::Writing(writer)) => drop(writer.join()),
             _ => {}
         }
@@ -60,25 +67,38 @@ impl Drop for Deposit {
     }
 }
 
-impl Destinations {
-    fn write(self, request: Request, binary: impl FnOnce() -> crate::Result<Vec<u8>>) {
-        let Request { identity, provenance } = request;
-        let name = provenance.program.clone();
-        let not_cached = |error: &dyn std::fmt::Display| env::log(format_args!("{name} was not cached: {error}"));
-        // Someone who asked for a capture must hear that there is none.
-        let not_captured = |error: &dyn std::fmt::Display| env::print(format_args!("{name} was not captured: {error}"));
-        let cache = self.cache.filter(|cache| cache.prepare().inspect_err(|error| not_cached(error)).is_ok());
-        if cache.is_none() && self.capture.is_none() {
-            return;
+/// The claim makes the salt this process's alone, and spares others the same wait.
+fn rebuild_and_cache(site: &Site, cache: Cache) {
+    let request = &site.request;
+    match cache.prepare().and_then(|()| cache.claim(&request.provenance, &request.identity.rule())) {
+        Ok(claim) => {
+            let program =
+                site.build(Some(claim.salt)).ok_or(Error::OpenCl(opencl3::error_codes::CL_BUILD_PROGRAM_FAILURE));
+            Destinations { cache: Some(cache), capture: None }
+                .write(request, program.and_then(|program| driver::binary(&program)));
         }
-        let (kind, binary) = match binary() {
-            Ok(binary) => driver::quickest_form(&identity, &provenance.settings, binary, |_, _| true),
+        Err(error) => not_cached(request, &error),
+    }
+}
+
+fn not_cached(request: &Request, error: &dyn Display) {
+    env::log(format_args!("{} was not cached: {error}", request.provenance.program));
+}
+
+impl Destinations {
+    fn write(self, request: &Request, binary: crate::Result<Vec<u8>>) {
+        let Request { identity, provenance } = request;
+        let name = &provenance.program;
+        // Someone who asked for a capture must hear that there is none.
+        let not_captured = |error: &dyn Display| env::print(format_args!("{name} was not captured: {error}"));
+        let (kind, binary) = match binary {
+            Ok(binary) => driver::quickest_form(identity, &provenance.settings, binary, |_, _| true),
             Err(error) if self.capture.is_some() => return not_captured(&error),
-            Err(error) => return not_cached(&error),
+            Err(error) => return not_cached(request, &error),
         };
-        let artifact = Artifact::new(provenance, kind, identity.rule(), &binary);
-        if let Some(Err(error)) = cache.map(|cache| cache.write(&artifact)) {
-            not_cached(&error);
+        let artifact = Artifact::new(provenance.clone(), kind, identity.rule(), &binary);
+        if let Some(Err(error)) = self.cache.map(|cache| cache.prepare().and_then(|()| cache.write(&artifact))) {
+            not_cached(request, &error);
         }
         match self.capture.map(|folder| capture::write(&folder, &artifact)) {
             Some(Ok(path)) => env::log(format_args!("{name} was captured in {}", path.display())),

@@ -4,6 +4,7 @@ mod deposit;
 pub(crate) mod parallel;
 mod select;
 mod share;
+mod site;
 mod specialise;
 
 pub(crate) use specialise::Specialiser;
@@ -110,7 +111,7 @@ impl Request {
     }
 
     fn builder<'a>(&'a self, context: &'a Context, devices: &'a [opencl3::types::cl_device_id]) -> Builder<'a> {
-        Builder { context, devices, identity: &self.identity, settings: &self.provenance.settings }
+        Builder { context, devices, identity: &self.identity, settings: &self.provenance.settings, salt: None }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Tries the ways onto one device, fastest first.
 
 use super::deposit::{Deposit, Destinations};
+use super::site::Site;
 use super::{Build, Request, Source, Specialiser, Subject};
 use crate::artifact::{Header, Kind};
 use crate::cache::Cache;
@@ -9,6 +10,7 @@ use crate::driver::Builder;
 use crate::embedded::{self, Binary};
 use crate::{Error, Options, Origin, Reason, Result, Way, env, pocl};
 use opencl3::device::Device;
+use opencl3::program::Program as RawProgram;
 use std::sync::Arc;
 
 /// How many embedded headers are read to explain a miss.
@@ -23,6 +25,9 @@ pub(super) fn fastest(
 ) -> Result<Build> {
     let device = Device::new(builder.devices[0]);
     let keys = [request.provenance.key(), subject.provenance.key()];
+    // Source assembled at run time has no build.rs to import its capture.
+    let capture = env::variable("CL_EMBED_CAPTURE").filter(|_| !subject.signatures.is_empty());
+    let builder = Builder { salt: (capture.is_some() && request.identity.is_pocl()).then(Digest::random), ..builder };
     let attempts = Attempts {
         subject,
         request,
@@ -32,10 +37,7 @@ pub(super) fn fastest(
         candidates: embedded::candidates(subject.binaries, keys, &request.identity),
         can_compile: !matches!(subject.source, Source::Omitted) && device.compiler_available()?,
         cache: if options.skip_cache { Err(Reason::CacheOff) } else { Cache::from_env() },
-        // Source assembled at run time has no build.rs to import its capture.
-        capture: env::variable("CL_EMBED_CAPTURE")
-            .filter(|_| !subject.signatures.is_empty())
-            .and_then(|folder| std::path::absolute(folder).ok()),
+        capture: capture.and_then(|folder| std::path::absolute(folder).ok()),
     };
     for way in [Way::EmbeddedBinary, Way::DiskCache, Way::EmbeddedIl] {
         let outcome = match way {
@@ -56,7 +58,7 @@ pub(super) fn fastest(
     {
         let raw = Arc::new(raw?);
         origin.way = Some(Way::Source);
-        return Ok(Build::new(subject, raw.clone(), None, attempts.deposit(raw)));
+        return Ok(Build::new(subject, raw.clone(), None, attempts.deposit(raw, None)));
     }
     let is_omitted = matches!(subject.source, Source::Omitted);
     origin.passed_over.push((Way::Source, if is_omitted { Reason::NoneEmbedded } else { Reason::NoCompiler }));
@@ -115,17 +117,20 @@ impl Attempts<'_> {
         // SAFETY: the header's rule matches this device, and the bytes are either part of the
         // executable or have passed their checksum.
         let raw = Arc::new(unsafe { self.builder.load(header.kind, &binary) }.map_err(Reason::Refused)?);
-        let specialiser = quick_start.and_then(|binary| {
-            Specialiser::new(self.subject.clone(), self.request.clone(), self.builder, &binary, with_bitcode.cloned())
-        });
-        // NVIDIA would only hand the same PTX back.
-        let deposit = if header.kind == Kind::Spirv { self.deposit(raw.clone()) } else { None };
+        let specialiser = quick_start.and_then(|binary| Some(Specialiser::new(self.site(with_bitcode)?, &binary)));
+        // SPIR-V is worth caching, where NVIDIA would only hand the same PTX back.
+        let spirv = self.candidates.iter().find(|(other, _)| other.kind == Kind::Spirv && other == header);
+        let deposit = spirv.and_then(|_| self.deposit(raw.clone(), spirv));
         Ok(Build::new(self.subject, raw, specialiser, deposit))
     }
 
-    fn deposit(&self, raw: Arc<opencl3::program::Program>) -> Option<Deposit> {
+    fn site(&self, stand_in: Option<&(Header, &'static [u8])>) -> Option<Site> {
+        Site::new(self.subject, self.request, self.builder, stand_in)
+    }
+
+    fn deposit(&self, raw: Arc<RawProgram>, stand_in: Option<&(Header, &'static [u8])>) -> Option<Deposit> {
         let destinations = Destinations { cache: self.cache.clone().ok(), capture: self.capture.clone() };
-        Deposit::new(raw, self.request.clone(), destinations)
+        Deposit::new(raw, self.site(stand_in)?, destinations)
     }
 
     fn explain_miss(&self, is_il: bool) -> Reason {

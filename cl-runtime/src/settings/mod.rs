@@ -183,8 +183,9 @@ impl Settings {
 
     /// The same, as the one string that a driver takes, with the language version.
     pub fn option_line(&self, vendor: Option<&str>) -> String {
-        let standard = format!("-cl-std={}", self.standard);
-        self.options_for(vendor).fold(standard, |line, option| line + " " + option)
+        // Drivers take 1.2 unasked. Asked, those for OpenCL 1.1 refuse, and PoCL 7 loses its images.
+        let standard = (self.standard != Standard::Cl1_2).then(|| format!("-cl-std={}", self.standard));
+        standard.as_deref().into_iter().chain(self.options_for(vendor)).collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -214,7 +215,7 @@ mod tests {
     fn a_vendor_gets_only_its_own_options() {
         let options = "-cl-nv-maxrregcount=16 -cl-nv-maxrregcount=32 -cl-intel-no-prera-scheduling -w";
         let settings = settings(Options::new().option(options)).unwrap();
-        assert_eq!(settings.option_line(Some("nv")), "-cl-std=CL1.2 -cl-nv-maxrregcount=32 -w");
-        assert_eq!(settings.option_line(None), "-cl-std=CL1.2 -w");
+        assert_eq!(settings.option_line(Some("nv")), "-cl-nv-maxrregcount=32 -w");
+        assert_eq!(settings.option_line(None), "-w");
     }
 }

@@ -1,0 +1,135 @@
+"""Times what cl-embed costs at build time, and what many embedded binaries cost a load."""
+
+import os
+import random
+import shutil
+import statistics
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from harness import ASSETS, ROOT, Environment, caches_in, run, seeing
+
+COMMAND: Path = ROOT / "target/release/cl-embed"
+SHARE: Path = ASSETS / "packages/usr/share"
+CL_EMBED: str = f'[dependencies]\ncl-embed.path = "{ROOT}/cl-embed"\n'
+WITH_BUILD: str = f'{CL_EMBED}[build-dependencies]\ncl-embed-build.path = "{ROOT}/cl-embed-build"\n'
+LOAD: str = """
+static K: cl_embed::Embedded = cl_embed::include_kernel!("k.cl");
+fn main() {
+    let gpu = cl_embed::Compute::best().unwrap();
+    let start = std::time::Instant::now();
+    let program = K.load(gpu.context()).unwrap();
+    let ms = start.elapsed().as_secs_f64() * 1e3;
+    assert!(program.origin(gpu.device().id()).to_string().starts_with("embedded binary"));
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let kb = status.split("VmRSS:").nth(1).unwrap().split_whitespace().next().unwrap();
+    println!("{{\\"ms\\": {ms}, \\"kb\\": {kb}}}");
+}"""
+Rows = dict[str, str]
+
+
+def crate(folder: Path, dependencies: str, main: str, build: str = "") -> Path:
+    (folder / "src").mkdir(parents=True, exist_ok=True)
+    (folder / "Cargo.toml").write_text(f'[package]\nname = "consumer"\nedition = "2021"\n{dependencies}')
+    (folder / "src/main.rs").write_text(main)
+    shutil.copy(ROOT / "benches/Cargo.lock", folder)
+    shutil.copy(ROOT / "examples/minna/minna.cl", folder / "k.cl")
+    if build:
+        (folder / "build.rs").write_text(f"use cl_embed_build::*;\nfn main() {{ {build} }}")
+    return folder
+
+
+def median_ms(action: Callable[[], float], times: int = 11) -> float:
+    return statistics.median(action() for _ in range(times)) * 1e3
+
+
+def clean_builds(folder: Path) -> Rows:
+    ours = crate(folder / "ours", CL_EMBED, LOAD)
+    peer = crate(folder / "peer", '[dependencies]\nocl = "0.19"\n', 'fn main() { ocl::ProQue::builder().src(include_str!("../k.cl")).build().unwrap(); }')
+
+    def clean(package: Path, profile: str) -> float:
+        shutil.rmtree(package / "target", ignore_errors=True)
+        return run(["cargo", "build", "--offline", "--profile", profile], folder=package).seconds
+
+    rows: Rows = {}
+    for profile in ("dev", "release"):
+        mine, theirs = (median_ms(lambda: clean(package, profile), 3) / 1e3 for package in (ours, peer))
+        rows[f"Clean {profile} build of the smallest consumer"] = f"{mine:.1f} s, {mine / theirs:.2f}x `ocl`'s {theirs:.1f} s"
+    return rows
+
+
+def checks(folder: Path) -> Rows:
+    files = {"minna.cl": ROOT / "examples/minna/minna.cl", "darktable's basic.cl": SHARE / "darktable/kernels/basic.cl"}
+    for count in (300, 3000):
+        kernel = "typedef struct {{ float4 p; int n; }} s{0};\nkernel void k{0}(global s{0} *s, float x) {{ s->p *= sin(x) + s->n; }}\n"
+        files[f"{count} kernels"] = folder / f"{count}.cl"
+        files[f"{count} kernels"].write_text("".join(map(kernel.format, range(count))))
+    rows: Rows = {}
+    for name, file in files.items():
+        clang = median_ms(lambda: run([ASSETS / "bin/clang", "-x", "cl", "--target=spir64", "-fsyntax-only", file]).seconds)
+        check, expand = (median_ms(lambda: run([COMMAND, verb, file]).seconds) for verb in ("check", "expand"))
+        rows[f"`check` of {name}"] = f"{check:.0f} ms, {check / clang:.2f}x clang's {clang:.0f} ms; `expand` {expand:.0f} ms"
+    return rows
+
+
+def macro_times(folder: Path) -> Rows:
+    """The macro runs unoptimised, as Cargo builds it by default."""
+    rows: Rows = {}
+    for name in ("sharpen.cl", "basic.cl"):
+        file = SHARE / "darktable/kernels" / name
+        package = crate(folder / "ours", CL_EMBED, "")
+
+        def check(item: str) -> float:
+            (package / "src/main.rs").write_text(f"{item} fn main() {{}}")
+            return run(["cargo", "check", "--offline"], os.environ | {"CARGO_INCREMENTAL": "0"}, package).seconds
+
+        empty, bound = (median_ms(lambda: check(item), 7) for item in ("use cl_embed as _;", f'cl_embed::include_kernel!(mod k = "{file}");'))
+        clang = median_ms(lambda: run([ASSETS / "bin/clang", "-x", "cl", "--target=spir64", "-fsyntax-only", file]).seconds)
+        rows[f"`cargo check` with bindings for {name}"] = f"{bound - empty:.0f} ms more, {(bound - empty) / clang:.1f}x clang's {clang:.0f} ms"
+    return rows
+
+
+def many_binaries(folder: Path, environment: Environment) -> Rows:
+    package = folder / "ours"
+    random.seed(1)
+    for number in range(999):
+        (package / f"{number}.bin").write_bytes(random.randbytes(100_000))
+    for count in (0, 999):
+        others = f'for n in 0..{count} {{ b.prebuilt(format!("{{n}}.bin"), DeviceRule::device(format!("Device {{n}}."))); }}'
+        crate(package, WITH_BUILD, LOAD, f'let mut b = Build::new(); b.file("k.cl").target(Target::Local); {others} b.compile()')
+        run(["cargo", "build", "--offline", "--release"], environment, package)
+        shutil.copy(package / "target/release/consumer", folder / f"with-{count}")
+        (package / "src/main.rs").touch()
+        usage = run(["/usr/bin/time", "-f", "%e %M", "cargo", "build", "--offline", "--release"], environment, package).err.split()[-2:]
+        rustc = [float(value) for value in usage] if count == 0 else [float(value) - base for value, base in zip(usage, rustc)]
+    warm = environment | caches_in(folder)
+    loads = [[run([folder / f"with-{count}"], warm).report() for count in (0, 999)] for _ in range(101)]
+    ms, kb = (statistics.median(many[key] - one[key] for one, many in loads) for key in ("ms", "kb"))
+    inspect = median_ms(lambda: run([COMMAND, "inspect", folder / "with-999"], warm).seconds)
+    devices, cache = (median_ms(lambda: run([COMMAND, verb], warm).seconds) for verb in ("devices", "cache"))
+    return {
+        "A load among 1,000 binaries rather than one": f"{ms:+.2f} ms, {kb / 1024:+.2f} MB",
+        "100 MB of binaries, in rustc and the linker": f"{rustc[0]:+.1f} s, {rustc[1] / 1024:+.0f} MB",
+        "`inspect` of that executable; `devices`; `cache`": f"{inspect:.0f} ms; {devices:.0f} ms; {cache:.0f} ms",
+    }
+
+
+def rebuilds(folder: Path) -> Rows:
+    main = 'cl_embed::include_kernels!(mod k = "kernels"); fn main() { println!("{:?}", k::ALL) }'
+    package = crate(folder / "ours", WITH_BUILD, main, 'Build::new().folder("kernels").target(Target::Local).compile()')
+    shutil.copytree(SHARE / "darktable/kernels", package / "kernels")
+    rows: Rows = {}
+    for step in ("first build", "nothing changed", "one file edited"):
+        if step == "one file edited":
+            (package / "kernels/bloom.cl").write_text((package / "kernels/bloom.cl").read_text() + "kernel void added(void) {}\n")
+        ran = run(["cargo", "build", "--offline", "-vv"], seeing(["rusticl"]), package)
+        rows[f"darktable's 36 programs for rusticl, {step}"] = f"{ran.seconds:.2f} s, {ran.err.count('cl-embed: compiling')} compiled"
+    return rows
+
+
+def measure() -> Rows:
+    run(["cargo", "build", "--release", "-p", "cl-embed-cli"])
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        return checks(folder) | clean_builds(folder) | macro_times(folder) | many_binaries(folder, seeing(["pocl"])) | rebuilds(folder)

@@ -1,0 +1,40 @@
+//! Takes one measurement, and prints it as JSON. `benches/bench.py` decides which, and how often.
+
+mod bare;
+mod equivalence;
+mod launches;
+mod start;
+mod work;
+
+use std::path::Path;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let report = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["prepare", work, folder] => start::prepare(&work::named(work)?, Path::new(folder))?,
+        ["start", work, folder, contestant] => start::measure(&work::named(work)?, Path::new(folder), contestant)?,
+        ["launch"] => launches::overhead()?,
+        ["steady"] => launches::steady_state()?,
+        ["capture"] => equivalence::load_everything()?,
+        ["equivalence"] => equivalence::compare()?,
+        _ => return Err("run benches/bench.py".into()),
+    };
+    println!("{report}");
+    Ok(())
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// Gives each contestant's median, from turns taken in rotation so that drift affects all alike.
+fn in_turns<const N: usize>(rounds: usize, mut measure: impl FnMut(usize) -> Result<f64>) -> Result<[f64; N]> {
+    let mut samples = [const { Vec::new() }; N];
+    for contestant in (0..rounds).flat_map(|round| (0..N).map(move |turn| (round + turn) % N)) {
+        samples[contestant].push(measure(contestant)?);
+    }
+    Ok(samples.map(median))
+}

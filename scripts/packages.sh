@@ -1,0 +1,24 @@
+# Sourced by the other scripts: installs Debian or Ubuntu packages, and says so first.
+
+has_apt() { command -v apt-get >/dev/null; }
+
+as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+
+update_package_lists() {
+    [ -n "${package_lists_updated:-}" ] || as_root apt-get update -qq
+    declare -g package_lists_updated=yes
+}
+
+# install_packages REASON PACKAGE...
+install_packages() {
+    local reason=$1 package
+    local -a missing=()
+    shift
+    for package; do
+        dpkg-query -W -f='${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    echo "$reason, so this installs: ${missing[*]}"
+    update_package_lists
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}

@@ -1,0 +1,2 @@
+#pragma once
+#define SHARED_BY_THE_FOLDER 40

@@ -1,0 +1,2 @@
+#include "parts/base.h"
+#define VALUE (BASE + 1)

@@ -1,0 +1,2 @@
+#include "include/twice.h"
+T doubled(T x) { return x + x; }

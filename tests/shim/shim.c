@@ -1,0 +1,63 @@
+/* Sits between a program and the real loader, to record calls and to act out a driver's faults.
+   SHIM_TRACE     a file that gets a line for each build, binary load, binary request and launch
+   SHIM_TEXT      "id=text" replaces a device's string property
+   SHIM_ZERO      "id" makes a device's numeric property zero
+   SHIM_FAULT     refuse (binaries), crash or hang (in a build), or reject (builds on "basic") */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define REAL(name) ((__typeof__(&name))dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), #name))
+
+static void trace(const char *line) {
+    FILE *file = getenv("SHIM_TRACE") ? fopen(getenv("SHIM_TRACE"), "a") : NULL;
+    if (file) fprintf(file, "%s\n", line), fclose(file);
+}
+
+static int has_fault(const char *name) { return getenv("SHIM_FAULT") && !strcmp(getenv("SHIM_FAULT"), name); }
+
+static const char *replacement(const char *variable, unsigned id) {
+    char *rest, *value = getenv(variable);
+    return value && strtoul(value, &rest, 0) == id ? rest : NULL;
+}
+
+int clGetDeviceInfo(void *device, unsigned id, size_t size, void *out, size_t *size_out) {
+    const char *text = replacement("SHIM_TEXT", id);
+    if (text) {
+        if (size_out) *size_out = strlen(text);
+        if (out) snprintf(out, size, "%s", text + 1);
+        return 0;
+    }
+    int status = REAL(clGetDeviceInfo)(device, id, size, out, size_out);
+    if (out && replacement("SHIM_ZERO", id)) memset(out, 0, size);
+    return status;
+}
+
+void *clCreateProgramWithBinary(void *context, unsigned count, void *devices, void *sizes, void *binaries, int *each, int *status) {
+    trace("load binary");
+    if (has_fault("refuse")) return *status = -42, NULL;
+    return REAL(clCreateProgramWithBinary)(context, count, devices, sizes, binaries, each, status);
+}
+
+int clBuildProgram(void *program, unsigned count, void **devices, const char *options, void *notify, void *data) {
+    char name[256] = "";
+    trace("build");
+    if (has_fault("crash")) abort();
+    if (has_fault("hang")) sleep(600);
+    clGetDeviceInfo(devices[0], 0x102B, sizeof name, name, NULL);
+    if (has_fault("reject") && !strncmp(name, "basic", 5)) return -11;
+    return REAL(clBuildProgram)(program, count, devices, options, notify, data);
+}
+
+int clGetProgramInfo(void *program, unsigned id, size_t size, void *out, size_t *size_out) {
+    if (id == 0x1166) trace("get binary");
+    return REAL(clGetProgramInfo)(program, id, size, out, size_out);
+}
+
+int clEnqueueNDRangeKernel(void *queue, void *kernel, unsigned dimensions, void *offset, void *global, void *local, unsigned count, void *after, void *event) {
+    trace(event ? "launch with event" : "launch");
+    return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local, count, after, event);
+}

@@ -1,0 +1,48 @@
+//! Tests across the crates, on real drivers. `scripts/test` installs what they need.
+
+// Every launch here is of a small kernel in `kernels`, with sizes that fit its buffers.
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+mod bindings;
+mod build_script;
+mod cache;
+mod command;
+mod examples;
+mod front_end;
+mod launches;
+mod library_use;
+mod loading;
+mod real_trees;
+mod shipping;
+mod targets;
+
+use cl_embed_tests::Driver::{self, Pocl, Rusticl};
+use cl_embed_tests::Sandbox;
+use std::process::Command;
+
+const BOTH: &[Driver] = &[Pocl, Rusticl];
+/// Spares a test the wait for PoCL's binary when it drops a program.
+const NO_CACHE: &[(&str, &str)] = &[("CL_EMBED_CACHE_DIR", "off")];
+
+fn probe(sandbox: &Sandbox, arguments: &str) -> Command {
+    let mut command = sandbox.command(env!("CARGO_BIN_EXE_probe"));
+    command.args(arguments.split(' '));
+    command
+}
+
+#[track_caller]
+fn assert_error<T>(result: cl_embed::Result<T>, expected: &str) {
+    let message = result.err().expect("this should have failed").to_string();
+    assert!(message.contains(expected), "{expected:?} is not in {message:?}");
+}
+
+#[test]
+fn mistakes_are_compile_errors() {
+    // trybuild compiles each case in a package of its own, to which kernel paths are relative.
+    let package = cl_embed_tests::target_folder().join("tests/trybuild/cl-embed-tests/ui");
+    std::fs::create_dir_all(&package).unwrap();
+    for file in ["launch.cl", "rules.cl"] {
+        std::fs::copy(cl_embed_tests::root().join("tests/ui").join(file), package.join(file)).unwrap();
+    }
+    trybuild::TestCases::new().compile_fail("ui/*.rs");
+}

@@ -1,0 +1,182 @@
+//! Binaries for GPUs that are not here: their metadata, and the devices that they match.
+
+use cl_embed_tests::{Run, Sandbox, asset, root};
+use cl_runtime::artifact::Artifact;
+use cl_runtime::identity::Fact::{self, *};
+use cl_runtime::identity::{Identity, intel_ip};
+use std::process::Command;
+
+/// Each kernel's name, and its arguments' address spaces.
+type Spaces = Vec<(String, Vec<String>)>;
+
+/// Compiles the feature kernels, and gives the artifact with the interface that it should have.
+fn compile(sandbox: &Sandbox, target: &str) -> (Artifact, Spaces) {
+    let features = root().join("tests/kernels/features.cl");
+    let written = sandbox.cli(&format!("compile --json -o out --target {target}")).arg(&features).succeeds().json();
+    let file = sandbox.path(written["binaries"].as_array().unwrap().last().unwrap()["path"].as_str().unwrap());
+    let listed = sandbox.cli("check --json").arg(features).succeeds().json();
+    let kernels = listed["kernels"].as_array().unwrap().iter().map(|kernel| {
+        let spaces =
+            kernel["args"].as_array().unwrap().iter().map(|argument| match argument["type"].as_str().unwrap() {
+                ty if ty.contains("image") => "image",
+                "sampler_t" => "sampler",
+                _ => argument["space"].as_str().unwrap(),
+            });
+        (kernel["name"].as_str().unwrap().into(), spaces.map(String::from).collect())
+    });
+    (Artifact::from_bytes(&std::fs::read(file).unwrap()).unwrap(), kernels.collect())
+}
+
+/// The value after `key` in a piece of YAML.
+fn value<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    text.split_once(key)?.1.split_whitespace().next()
+}
+
+fn fits(artifact: &Artifact, facts: &[(Fact, &str)]) -> bool {
+    let common = [(AddressBits, "64"), (Images, "true")];
+    artifact.header.rule.check(&Identity::from_facts(common.iter().chain(facts).copied())).is_ok()
+}
+
+#[test]
+fn amd_code_objects_have_our_interface() {
+    let sandbox = Sandbox::new(&[]);
+    let (artifact, expected) = compile(&sandbox, "amd:gfx1030");
+    let notes = Command::new(asset("bin/llvm-readelf"))
+        .arg("-n")
+        .arg(sandbox.write("co", artifact.binary().unwrap()))
+        .succeeds();
+    notes.says("amdgcn-amd-amdhsa--gfx1030").says(".wavefront_size: 32").says("hidden_global_offset_x");
+    let kernels = notes.out.split("- .args:").skip(1).map(|kernel| {
+        let (arguments, rest) = kernel.split_once(".group_segment_fixed_size").unwrap();
+        let spaces =
+            arguments.split("      - ").skip(1).filter_map(|argument| match value(argument, ".value_kind:")? {
+                "by_value" => (value(argument, ".size:") == Some("32")).then_some("private"),
+                kind @ ("image" | "sampler") => Some(kind),
+                kind => value(argument, ".address_space:").filter(|_| !kind.starts_with("hidden")),
+            });
+        (value(rest, ".name:").unwrap().to_owned(), spaces.map(String::from).collect())
+    });
+    assert_eq!(kernels.collect::<Spaces>(), expected);
+}
+
+#[test]
+fn intel_zebins_have_our_interface() {
+    for device in ["tgllp", "dg1", "acm-g10"] {
+        let (artifact, expected) = compile(&Sandbox::new(&[]), &format!("intel:{device}"));
+        let binary = String::from_utf8_lossy(&artifact.binary().unwrap()).into_owned();
+        let info = binary.split_once("\nkernels:").unwrap().1;
+        let info = info.split("\nkernels_misc_info:").next().unwrap();
+        let kernels = info.split("\n  - name:").skip(1).map(|kernel| {
+            let arguments = kernel.split("- arg_type:").filter(|argument| argument.trim_start().starts_with("arg_by"));
+            let spaces = arguments.map(|argument| {
+                (value(argument, "arg_index:").unwrap(), value(argument, "addrspace:").unwrap_or("private"))
+            });
+            let spaces: std::collections::BTreeMap<_, _> = spaces.collect();
+            (kernel.split_whitespace().next().unwrap().to_owned(), spaces.into_values().map(String::from).collect())
+        });
+        assert_eq!(kernels.filter(|(name, _)| !name.starts_with("Intel_")).collect::<Spaces>(), expected, "{device}");
+    }
+}
+
+#[test]
+fn amd_binaries_match_their_processor_in_any_mode() {
+    let sandbox = Sandbox::new(&[]);
+    let [rdna, cdna] = ["amd:gfx1030", "amd:gfx908"].map(|target| compile(&sandbox, target).0);
+    let (rocm, lightning) = ("AMD Accelerated Parallel Processing", "3602.0 (HSA1.1,LC)");
+    for (platform, device, driver, expected) in [
+        (rocm, "gfx1030", lightning, [true, false]),
+        (rocm, "gfx908:sramecc+:xnack-", lightning, [false, true]),
+        (rocm, "gfx1031", lightning, [false, false]),
+        (rocm, "gfx908", "3004.6 (PAL,HSAIL)", [false, false]),
+        ("rusticl", "gfx1030", lightning, [false, false]),
+    ] {
+        let facts = [(Platform, platform), (Device, device), (Driver, driver), (DeviceVersion, "OpenCL 2.0 ")];
+        assert_eq!([fits(&rdna, &facts), fits(&cdna, &facts)], expected, "{facts:?}");
+    }
+}
+
+#[test]
+fn intel_binaries_match_their_ip_version() {
+    let sandbox = Sandbox::new(&[]);
+    let artifacts = ["intel:tgllp", "intel:dg1", "intel:12.55.8"].map(|target| compile(&sandbox, target).0);
+    // Tiger Lake, DG1, Arc A770, Alder Lake S, and what an older driver reports for any Gen12.
+    let versions = [
+        (0x0300_0000, Some(0)),
+        (0x0302_8000, Some(1)),
+        (0x030D_C008, Some(2)),
+        (0x0300_8000, None),
+        (0x000C_0000, None),
+    ];
+    for (version, expected) in versions {
+        let ip = intel_ip(version).unwrap_or_default();
+        let pick =
+            |platform| artifacts.iter().position(|artifact| fits(artifact, &[(Platform, platform), (IntelIp, &ip)]));
+        assert_eq!([pick("Intel(R) OpenCL Graphics"), pick("Intel(R) OpenCL HD Graphics")], [expected; 2]);
+        assert_eq!(pick("Portable Computing Language"), None);
+    }
+}
+
+#[test]
+fn a_cubin_is_made_only_where_it_is_equivalent() {
+    use cl_embed_tests::Consumer;
+    use cl_runtime::artifact::{Framed, Header, Kind};
+    let consumer = Consumer::new("cubins", &[]);
+    let example = root().join("examples/source-free");
+    let captures = example
+        .join("captured")
+        .read_dir()
+        .unwrap()
+        .map(|file| Artifact::from_bytes(&std::fs::read(file.unwrap().path()).unwrap()).unwrap());
+    let ptx = captures.into_iter().find(|capture| capture.header.kind == Kind::Ptx).unwrap();
+    let cases = [
+        ("PLAIN", "", ""),
+        ("REGISTERS", "-cl-nv-maxrregcount=32", ""),
+        ("UNKNOWN", "-cl-nv-cstd=CL1.2", ""),
+        ("PRINTS", "", "\n.extern .func vprintf();"),
+    ];
+    for (name, option, extra) in cases {
+        let mut provenance = ptx.header.provenance.clone();
+        provenance.settings =
+            provenance.settings.with(&cl_embed::Options::new().define(name, 1).option(option)).unwrap();
+        let text = String::from_utf8(ptx.binary().unwrap())
+            .unwrap()
+            .replace(".address_size 64", &format!(".address_size 64{extra}"));
+        consumer.write(
+            &format!("captured/{name}.clembed"),
+            Artifact::new(provenance, Kind::Ptx, ptx.header.rule.clone(), text.as_bytes()).to_bytes(),
+        );
+    }
+    consumer.write("k.cl", std::fs::read(example.join("collatz.cl")).unwrap());
+    consumer.write(
+        "src/main.rs",
+        r#"static K: cl_embed::Embedded = cl_embed::include_kernel!("k.cl"); fn main() { println!("{K:?}") }"#,
+    );
+    consumer
+        .build_script(r#"Build::new().file("k.cl").import("captured").compile()"#)
+        .cargo("build")
+        .env("CL_EMBED_PTXAS", asset("bin/ptxas"))
+        .succeeds();
+
+    let executable = std::fs::read(consumer.executable()).unwrap();
+    let headers: Vec<_> = (0..executable.len())
+        .filter(|&at| executable[at] == b'C')
+        .filter_map(|at| Some(Header::unframe(&executable[at..]).ok()?.0))
+        .collect();
+    let fitting = |capability: &str, driver: &str, kind| {
+        let device = Identity::from_facts([
+            (Platform, "NVIDIA CUDA"),
+            (ComputeCapability, capability),
+            (Driver, driver),
+            (AddressBits, "64"),
+        ]);
+        let found = headers.iter().filter(|header| header.kind == kind && header.rule.check(&device).is_ok());
+        let mut names: Vec<_> =
+            found.flat_map(|header| header.provenance.settings.defines.keys().map(String::as_str)).collect();
+        names.sort();
+        names.join(" ")
+    };
+    assert_eq!(fitting("9.0", "580.65.06", Kind::Native), "PLAIN REGISTERS");
+    assert_eq!(fitting("9.0", "575.57.08", Kind::Native), "");
+    assert_eq!(fitting("9.0", "575.57.08", Kind::Ptx), "PLAIN PRINTS REGISTERS UNKNOWN");
+    assert_eq!(fitting("8.9", "580.65.06", Kind::Ptx), "");
+}
