@@ -43,7 +43,8 @@ def seeing(drivers: list[str]) -> Environment:
         if not file.exists():
             file.write_text("libnvidia-opencl.so.1\n" if driver == "nvidia" else ICD_FILES[driver].read_text())
     inherited = {name: value for name, value in os.environ.items() if name != "OCL_ICD_FILENAMES"}
-    return inherited | {"OCL_ICD_VENDORS": str(vendors), "RUSTICL_ENABLE": "llvmpipe"}
+    # The loader in the CUDA toolkit needs the slash.
+    return inherited | {"OCL_ICD_VENDORS": f"{vendors}/", "RUSTICL_ENABLE": "llvmpipe"}
 
 
 def caches_in(folder: Path) -> Environment:

@@ -36,7 +36,7 @@ def take_turn(contestant: str, work: str, folder: Path, environment: Environment
     command: list[str | Path] = [RUNNER, "start", work, folder, contestant]
     if contestant == "PyOpenCL":
         command = [os.environ.get("BENCH_PYTHON", sys.executable), "-W", "ignore", ROOT / "benches/pyopencl_start.py", folder]
-        if environment["OCL_ICD_VENDORS"].endswith("intel"):
+        if environment["OCL_ICD_VENDORS"].endswith("/intel/"):
             # Intel's runtime needs its own C++ library, and NumPy would load the system's first.
             environment = environment | {"LD_PRELOAD": str(ASSETS / "intel/lib/libstdc++.so.6")}
     ran = run(command, environment)

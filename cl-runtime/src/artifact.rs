@@ -5,7 +5,7 @@
 
 use crate::codec::Codec;
 use crate::digest::Digest;
-use crate::identity::Rule;
+use crate::identity::{Fact, Rule};
 use crate::settings::Settings;
 use crate::wire::{self, BorshDeserialize, BorshSerialize, wire_enum};
 use std::io::{self, Read, Write};
@@ -178,7 +178,7 @@ crate::wire_struct!(Artifact { header, payload });
 impl Artifact {
     /// Compresses a binary.
     pub fn new(provenance: Provenance, kind: Kind, rule: Rule, binary: &[u8]) -> Self {
-        let (codec, payload) = Codec::pack(binary);
+        let (codec, payload) = Codec::pack(binary, kind.is_il() || !rule.get(Fact::CpuFeatures).is_empty());
         let (size, stored_size) = (binary.len() as u64, payload.len() as u64);
         Self {
             header: Header { provenance, kind, rule, codec, size, stored_size, checksum: Digest::of_bytes(&payload) },
@@ -244,7 +244,6 @@ pub fn write_atomically(path: &Path, bytes: &[u8], readers: Readers) -> io::Resu
 #[cfg(test)]
 pub(crate) mod tests {
     use super::*;
-    use crate::identity::Fact;
 
     pub(crate) fn sample(binary: &[u8]) -> Artifact {
         let provenance = Provenance {

@@ -20,11 +20,15 @@ wire_enum! {
 }
 
 impl Codec {
-    pub(crate) fn pack(binary: &[u8]) -> (Self, Vec<u8>) {
+    /// `loads_slowly` says that the driver takes so long over the binary that DEFLATE is not noticed.
+    pub(crate) fn pack(binary: &[u8], loads_slowly: bool) -> (Self, Vec<u8>) {
         let quick = lz4_flex::block::compress(binary);
         let ratio = quick.len() as f64 / binary.len() as f64;
         // What LZ4 cannot shrink at all is compressed already.
-        if (GOOD_RATIO..0.95).contains(&ratio) && (MIN_DEFLATED_SIZE..MAX_DEFLATED_SIZE).contains(&binary.len()) {
+        if loads_slowly
+            && (GOOD_RATIO..0.95).contains(&ratio)
+            && (MIN_DEFLATED_SIZE..MAX_DEFLATED_SIZE).contains(&binary.len())
+        {
             (Self::Deflate, miniz_oxide::deflate::compress_to_vec(binary, 6))
         } else {
             (Self::Lz4, quick)
@@ -53,7 +57,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(7);
         for (alphabet, expected) in [(1, Codec::Lz4), (4, Codec::Deflate), (255, Codec::Lz4)] {
             let binary: Vec<u8> = (0..50_000).map(|_| random.u8(..alphabet)).collect();
-            let (codec, payload) = Codec::pack(&binary);
+            let (codec, payload) = Codec::pack(&binary, true);
             assert_eq!((codec, codec.unpack(&payload, binary.len())), (expected, Some(binary)));
             assert_eq!([codec.unpack(&payload, 49_999), codec.unpack(&payload, 50_001)], [None, None]);
         }

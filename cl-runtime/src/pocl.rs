@@ -10,8 +10,8 @@ use crate::wire;
 use std::ops::Range;
 
 const MAGIC: &[u8] = b"poclbin\0";
-/// The formats of PoCL 3 to 7.
-const KNOWN_VERSIONS: std::ops::RangeInclusive<u32> = 9..=11;
+/// The formats of PoCL 3.1, and of PoCL 5.0 and 7.1.
+const KNOWN_VERSIONS: [u32; 2] = [9, 11];
 const HAS_PROGRAM_SCOPE_SIZE: u64 = 2;
 /// The name of the program's folder in PoCL's own cache.
 const BUILD_HASH: Range<usize> = 36..76;

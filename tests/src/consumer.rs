@@ -39,6 +39,13 @@ impl Consumer {
 
     /// A crate with that program and no build.rs. No two tests may use one name.
     pub fn new(name: &'static str, drivers: &[Driver]) -> Self {
+        // What an earlier run kept would pass for this one's work.
+        let outputs = shared_target().join("debug/build").read_dir().into_iter().flatten().flatten();
+        for output in outputs.filter(|output| {
+            output.file_name().to_string_lossy().rsplit_once('-').is_some_and(|(owner, _)| owner == name)
+        }) {
+            std::fs::remove_dir_all(output.path()).unwrap();
+        }
         let consumer = Self { sandbox: Sandbox::new(drivers), name };
         consumer.write("Cargo.lock", std::fs::read(root().join("Cargo.lock")).unwrap());
         consumer.manifest("");

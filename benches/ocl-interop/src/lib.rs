@@ -22,9 +22,11 @@ pub fn add(queue: &ocl::Queue, [a, b, c]: [&ocl::Buffer<f32>; 3]) -> cl_embed::R
 fn no_handle_is_leaked_or_released_twice() {
     use ocl::enums::{CommandQueueInfo, ContextInfo, MemInfo};
     let platform = ocl::Platform::list().into_iter().find(|platform| platform.name().unwrap().contains("Portable"));
-    let context = ocl::Context::builder().platform(platform.expect("PoCL is missing: run scripts/test")).build().unwrap();
+    let context =
+        ocl::Context::builder().platform(platform.expect("PoCL is missing: run scripts/test")).build().unwrap();
     let queue = ocl::Queue::new(&context, context.devices()[0], None).unwrap();
-    let buffer = |values: &[f32]| ocl::Buffer::builder().queue(queue.clone()).len(2).copy_host_slice(values).build().unwrap();
+    let buffer =
+        |values: &[f32]| ocl::Buffer::builder().queue(queue.clone()).len(2).copy_host_slice(values).build().unwrap();
     let buffers = [buffer(&[1.0, 2.0]), buffer(&[10.0, 20.0]), buffer(&[0.0, 0.0])];
     let counts_after = |launches: usize| {
         (0..launches).for_each(|_| add(&queue, buffers.each_ref()).unwrap());

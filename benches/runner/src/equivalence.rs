@@ -12,8 +12,12 @@ const WORK_ITEMS: usize = 1 << 22;
 
 /// Each with the way that it must take on an NVIDIA GPU.
 fn variants() -> Vec<(&'static str, Options, Way)> {
-    let options = ["-cl-nv-maxrregcount=24", "-cl-opt-disable", "-cl-nv-opt-level=1", "-cl-fast-relaxed-math", "-cl-std=CL3.0"];
-    let mut variants = vec![("default", Options::new(), Way::EmbeddedBinary), ("WITH_PRINTF", Options::new().define("WITH_PRINTF", 1), Way::EmbeddedIl)];
+    let options =
+        ["-cl-nv-maxrregcount=24", "-cl-opt-disable", "-cl-nv-opt-level=1", "-cl-fast-relaxed-math", "-cl-std=CL3.0"];
+    let mut variants = vec![
+        ("default", Options::new(), Way::EmbeddedBinary),
+        ("WITH_PRINTF", Options::new().define("WITH_PRINTF", 1), Way::EmbeddedIl),
+    ];
     variants.extend(options.map(|option| (option, Options::new().option(option), Way::EmbeddedBinary)));
     variants
 }
@@ -22,7 +26,9 @@ fn variants() -> Vec<(&'static str, Options, Way)> {
 pub fn load_everything() -> Result<Value> {
     let gpu = Compute::best()?;
     for name in work::NAMES {
-        cl_embed::load_all(gpu.context(), &work::named(name)?.programs, |_| {}).into_iter().try_for_each(|program| program.map(drop))?;
+        cl_embed::load_all(gpu.context(), &work::named(name)?.programs, |_| {})
+            .into_iter()
+            .try_for_each(|program| program.map(drop))?;
     }
     variants().iter().try_for_each(|(_, options, _)| features::load_with(gpu.context(), options).map(drop))?;
     Ok(json!({ "device": gpu.device().name()? }))
@@ -39,8 +45,15 @@ pub fn compare() -> Result<Value> {
     let mut report = serde_json::Map::new();
     for (variant, options, way) in variants() {
         let from_source = options.clone().define("NO_BINARY_HAS_THIS", 1).without_cache();
-        let programs = [features::load_with(gpu.context(), &options.without_cache())?, features::load_with(gpu.context(), &from_source)?];
-        assert_eq!(programs.each_ref().map(|program| program.origin(gpu.device().id()).way()), [Some(way), Some(Way::Source)], "{variant}");
+        let programs = [
+            features::load_with(gpu.context(), &options.without_cache())?,
+            features::load_with(gpu.context(), &from_source)?,
+        ];
+        assert_eq!(
+            programs.each_ref().map(|program| program.origin(gpu.device().id()).way()),
+            [Some(way), Some(Way::Source)],
+            "{variant}"
+        );
         let mut speeds = serde_json::Map::new();
         for name in programs[1].kernels().map(|kernel| kernel.name()) {
             let (table, image, sampler) = (&table, &image, &sampler);
@@ -56,7 +69,12 @@ pub fn compare() -> Result<Value> {
             let [binary, source] = in_turns(if name == "prints" { 1 } else { 31 }, |side| {
                 let output = Reinterpret(Shared(&outputs[side]));
                 let arguments = [&[&output as &dyn Argument], others].concat();
-                let launch = programs[side].kernel(name)?.args(&arguments).global(WORK_ITEMS).local(64).offset(if name == "offsets" { 64 } else { 0 });
+                let launch = programs[side]
+                    .kernel(name)?
+                    .args(&arguments)
+                    .global(WORK_ITEMS)
+                    .local(64)
+                    .offset(if name == "offsets" { 64 } else { 0 });
                 // SAFETY: each work-item writes its own element, or adds atomically.
                 Ok(cl_embed::elapsed(&unsafe { launch.enqueue_with_event(gpu.queue())? })?.as_secs_f64())
             })?;

@@ -51,7 +51,11 @@ pub fn steady_state() -> Result<Value> {
     let (context, queue) = (gpu.context(), gpu.queue());
     let adders = [minna::load(context)?, minna::load_with(context, &from_source())?];
     let transforms = [fft::load(context)?, fft::load_with(context, &from_source())?];
-    assert!([&*adders[0], &*transforms[0]].iter().all(|program| program.origin(gpu.device().id()).way() == Some(Way::EmbeddedBinary)));
+    assert!(
+        [&*adders[0], &*transforms[0]]
+            .iter()
+            .all(|program| program.origin(gpu.device().id()).way() == Some(Way::EmbeddedBinary))
+    );
     let (ones, mut sums) = (gpu.upload(&vec![1f32; LENGTH])?, gpu.zeros(LENGTH)?);
     let (points, mut bins) = (gpu.upload(&vec![Float2::new([1.0, 0.0]); LENGTH / 4])?, gpu.zeros(LENGTH / 4)?);
     let speed = |launch: &mut dyn FnMut(usize) -> cl_embed::Result<()>| -> Result<f64> {
@@ -67,9 +71,11 @@ pub fn steady_state() -> Result<Value> {
         in_turns(401, time).map(|[binary, source]| source / binary)
     };
     // SAFETY: each work-item touches its own one or eight elements.
-    let vecadd = speed(&mut |side| unsafe { adders[side].vecadd(&ones, &ones, &mut sums).global(LENGTH).enqueue(queue) })?;
+    let vecadd =
+        speed(&mut |side| unsafe { adders[side].vecadd(&ones, &ones, &mut sums).global(LENGTH).enqueue(queue) })?;
     // SAFETY: as above.
-    let fft = speed(&mut |side| unsafe { transforms[side].forward(&points, &mut bins).global(LENGTH / 32).enqueue(queue) })?;
+    let fft =
+        speed(&mut |side| unsafe { transforms[side].forward(&points, &mut bins).global(LENGTH / 32).enqueue(queue) })?;
     assert_eq!((gpu.download(&sums)?[LENGTH - 1], gpu.download(&bins)?[512][0]), (2.0, 512.0));
     Ok(json!({ "vecadd": vecadd, "fft": fft }))
 }

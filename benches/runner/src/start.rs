@@ -80,7 +80,8 @@ fn with_cl_embed(work: &Work, contestant: &str) -> Result<Value> {
     unsafe { work.local.into_iter().fold(launch, |launch, local| launch.local(local)).enqueue(gpu.queue())? };
     let report = stopwatch.stop(work, &gpu.download(&buffers[work.output])?)?;
 
-    let is_embedded = programs.iter().all(|program| program.origin(gpu.device().id()).way() == Some(Way::EmbeddedBinary));
+    let is_embedded =
+        programs.iter().all(|program| program.origin(gpu.device().id()).way() == Some(Way::EmbeddedBinary));
     assert_eq!(is_embedded, matches!(contestant, "cl-embed" | "load_all"), "{programs:?}");
     Ok(report)
 }
@@ -89,11 +90,13 @@ fn with_opencl3(work: &Work, folder: &Path, contestant: &str) -> Result<Value> {
     let gpu = Compute::best()?;
     let (context, buffers, identity) = (gpu.context(), upload(&gpu, work)?, Identity::of(gpu.device())?);
     let best_binary = |program: &&cl_embed::Embedded| {
-        let candidates = cl_runtime::embedded::candidates(program.parts.binaries, [provenance(program)?.key(); 2], &identity);
+        let candidates =
+            cl_runtime::embedded::candidates(program.parts.binaries, [provenance(program)?.key(); 2], &identity);
         let (header, payload) = candidates.first().ok_or("no binary is embedded for this device")?;
         Ok(header.unpack(payload)?)
     };
-    let in_memory = if contestant == "floor" { work.programs.iter().map(best_binary).collect::<Result<_>>()? } else { Vec::new() };
+    let in_memory =
+        if contestant == "floor" { work.programs.iter().map(best_binary).collect::<Result<_>>()? } else { Vec::new() };
     let sources = if contestant == "opencl3 source" { work.sources()? } else { Vec::new() };
 
     let stopwatch = Stopwatch::start();
@@ -101,14 +104,24 @@ fn with_opencl3(work: &Work, folder: &Path, contestant: &str) -> Result<Value> {
         Ok(match contestant {
             "floor" => Program::create_and_build_from_binary(context, &[&in_memory[number]], "")?,
             "opencl3 source" => Program::create_and_build_from_source(context, &sources[number], "")?,
-            _ => Program::create_and_build_from_binary(context, &[&std::fs::read(folder.join(format!("{number}.bin")))?], "")?,
+            _ => Program::create_and_build_from_binary(
+                context,
+                &[&std::fs::read(folder.join(format!("{number}.bin")))?],
+                "",
+            )?,
         })
     };
     let programs = (0..work.programs.len()).map(load).collect::<Result<Vec<_>>>()?;
     let kernel = Kernel::create(&programs[0], work.kernel)?;
     for (index, (input, buffer)) in (0..).zip(work.inputs.iter().zip(&buffers)) {
         // SAFETY: the inputs have the kernel's types.
-        unsafe { if let Input::Int(value) = input { kernel.set_arg(index, value) } else { kernel.set_arg(index, &buffer.get()) } }?;
+        unsafe {
+            if let Input::Int(value) = input {
+                kernel.set_arg(index, value)
+            } else {
+                kernel.set_arg(index, &buffer.get())
+            }
+        }?;
     }
     bare::enqueue(gpu.queue(), &kernel, work.global, work.local);
     stopwatch.stop(work, &gpu.download(&buffers[work.output])?)
@@ -124,7 +137,10 @@ fn with_ocl(work: &Work) -> Result<Value> {
     let buffers = work.inputs.iter().map(upload).collect::<ocl::Result<Vec<_>>>()?;
 
     let stopwatch = Stopwatch::start();
-    let programs = sources.iter().map(|source| ocl::Program::builder().src(source).build(&context)).collect::<ocl::Result<Vec<_>>>()?;
+    let programs = sources
+        .iter()
+        .map(|source| ocl::Program::builder().src(source).build(&context))
+        .collect::<ocl::Result<Vec<_>>>()?;
     let mut builder = ocl::Kernel::builder();
     builder.program(&programs[0]).name(work.kernel).queue(queue.clone()).global_work_size(work.global);
     work.local.into_iter().fold(&mut builder, |builder, local| builder.local_work_size(local));
@@ -150,8 +166,13 @@ fn with_rust_gpu_tools(work: &Work) -> Result<Value> {
     let (_started_driver, sources) = (Compute::best()?, work.sources()?);
 
     let stopwatch = Stopwatch::start();
-    let programs = sources.iter().map(|source| Program::from_opencl(device, source)).collect::<std::result::Result<Vec<_>, _>>()?;
-    let upload = |input: &Input| programs[0].create_buffer_from_slice(if let Input::Buffer(bytes) = input { &bytes[..] } else { &[0] });
+    let programs = sources
+        .iter()
+        .map(|source| Program::from_opencl(device, source))
+        .collect::<std::result::Result<Vec<_>, _>>()?;
+    let upload = |input: &Input| {
+        programs[0].create_buffer_from_slice(if let Input::Buffer(bytes) = input { &bytes[..] } else { &[0] })
+    };
     let buffers = work.inputs.iter().map(upload).collect::<std::result::Result<Vec<_>, _>>()?;
     let local = work.local.unwrap_or(work.global.min(64));
     let mut kernel = programs[0].create_kernel(work.kernel, work.global / local, local)?;

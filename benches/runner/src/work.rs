@@ -9,7 +9,8 @@ use cl_runtime::embedded::Manifest;
 cl_embed::include_kernel!(pub mod minna = "minna");
 cl_embed::include_kernel!(pub mod fft = "kernels/fft.cl");
 
-pub const NAMES: &[&str] = if cfg!(feature = "trees") { &["vecadd", "fft", "darktable", "hashcat"] } else { &["vecadd", "fft"] };
+pub const NAMES: &[&str] =
+    if cfg!(feature = "trees") { &["vecadd", "fft", "darktable", "hashcat"] } else { &["vecadd", "fft"] };
 
 pub enum Input {
     Buffer(Vec<u8>),
@@ -37,13 +38,16 @@ pub struct Work {
 impl Work {
     pub fn check(&self, output: &[u8]) -> Result<()> {
         let values = output.chunks_exact(4).map(pod_read_unaligned::<f32>);
-        let is_right = output.len() == 4 * self.expected.len() && values.zip(&self.expected).all(|(got, want)| (got - want).abs() <= self.tolerance);
+        let is_right = output.len() == 4 * self.expected.len()
+            && values.zip(&self.expected).all(|(got, want)| (got - want).abs() <= self.tolerance);
         if is_right { Ok(()) } else { Err("the result is wrong".into()) }
     }
 
     /// What a program that ships source would embed: the same text, without cl-embed's guards.
     pub fn sources(&self) -> Result<Vec<String>> {
-        let text = |program: &&Embedded| Ok(program.parts.source.ok_or("no source")?.recipe().tree.expand(&provenance(program)?.settings)?.text);
+        let text = |program: &&Embedded| {
+            Ok(program.parts.source.ok_or("no source")?.recipe().tree.expand(&provenance(program)?.settings)?.text)
+        };
         self.programs.iter().map(text).collect()
     }
 }
@@ -66,16 +70,38 @@ pub fn named(name: &str) -> Result<Work> {
 
 fn vector_add() -> Work {
     let ramp: Vec<f32> = (0..4096).map(|i| i as f32).collect();
-    let (inputs, expected) = (vec![buffer(&ramp), buffer(&ramp), buffer(&[0f32; 4096])], ramp.iter().map(|x| 2.0 * x).collect());
-    Work { programs: vec![&minna::EMBEDDED], kernel: "vecadd", inputs, global: 4096, local: None, output: 2, expected, tolerance: 0.0 }
+    let (inputs, expected) =
+        (vec![buffer(&ramp), buffer(&ramp), buffer(&[0f32; 4096])], ramp.iter().map(|x| 2.0 * x).collect());
+    Work {
+        programs: vec![&minna::EMBEDDED],
+        kernel: "vecadd",
+        inputs,
+        global: 4096,
+        local: None,
+        output: 2,
+        expected,
+        tolerance: 0.0,
+    }
 }
 
 /// A tone of frequency 37 has all its energy in that bin.
 fn transform() -> Work {
     let angles = (0..512).map(|i| (i * 37 % 512) as f32 * std::f32::consts::TAU / 512.0);
     let tone: Vec<f32> = angles.flat_map(|angle| [angle.cos(), angle.sin()]).collect();
-    let (inputs, expected) = (vec![buffer(&tone), buffer(&[0f32; 1024])], (0..1024).map(|i| if i == 2 * 37 { 512.0 } else { 0.0 }).collect());
-    Work { programs: vec![&fft::EMBEDDED], kernel: "forward", inputs, global: 64, local: Some(64), output: 1, expected, tolerance: 0.01 }
+    let (inputs, expected) = (
+        vec![buffer(&tone), buffer(&[0f32; 1024])],
+        (0..1024).map(|i| if i == 2 * 37 { 512.0 } else { 0.0 }).collect(),
+    );
+    Work {
+        programs: vec![&fft::EMBEDDED],
+        kernel: "forward",
+        inputs,
+        global: 64,
+        local: Some(64),
+        output: 1,
+        expected,
+        tolerance: 0.01,
+    }
 }
 
 #[cfg(feature = "trees")]
@@ -89,7 +115,16 @@ mod trees {
         let mut programs = darktable::ALL.programs().to_vec();
         programs.sort_by_key(|program| program.name() != darktable::nlmeans::EMBEDDED.name());
         let inputs = vec![buffer(&[1f32; 4096]), Input::Int(1024), Input::Int(1)];
-        Work { programs, kernel: "nlmeans_init", inputs, global: 1024, local: None, output: 0, expected: vec![0.0; 4096], tolerance: 0.0 }
+        Work {
+            programs,
+            kernel: "nlmeans_init",
+            inputs,
+            global: 1024,
+            local: None,
+            output: 0,
+            expected: vec![0.0; 4096],
+            tolerance: 0.0,
+        }
     }
 
     /// The kernel is given the MD5 of "abcd" and that one candidate, and must report one match.
@@ -97,9 +132,11 @@ mod trees {
         const KERNEL: &str = "m00000_sxx";
         let mut word = hashcat::pw_t { pw_len: 4, ..Default::default() };
         word.i[0] = u32::from_le_bytes(*b"abcd");
-        let digest = hashcat::digest_t { digest_buf: [0xe2fc714c_u32, 0x4727ee93, 0x95f324cd, 0x2e7f331f].map(u32::swap_bytes) };
+        let digest =
+            hashcat::digest_t { digest_buf: [0xe2fc714c_u32, 0x4727ee93, 0x95f324cd, 0x2e7f331f].map(u32::swap_bytes) };
         let limits = hashcat::kernel_param_t { il_cnt: 1, digests_cnt: 1, gid_max: 1, ..Default::default() };
-        let parameters = hashcat::EMBEDDED.parts.signatures.iter().find(|signature| signature.name == KERNEL).unwrap().parameters;
+        let parameters =
+            hashcat::EMBEDDED.parts.signatures.iter().find(|signature| signature.name == KERNEL).unwrap().parameters;
         let inputs = parameters.iter().map(|parameter| match parameter.name {
             "pws" => buffer(&[word]),
             "digests_buf" => buffer(&[digest]),
@@ -109,6 +146,15 @@ mod trees {
         });
         let output = parameters.iter().position(|parameter| parameter.name == "d_return_buf").unwrap();
         let (programs, expected) = (vec![&hashcat::EMBEDDED], vec![f32::from_bits(1)]);
-        Work { programs, kernel: KERNEL, inputs: inputs.collect(), global: 1, local: None, output, expected, tolerance: 0.0 }
+        Work {
+            programs,
+            kernel: KERNEL,
+            inputs: inputs.collect(),
+            global: 1,
+            local: None,
+            output,
+            expected,
+            tolerance: 0.0,
+        }
     }
 }

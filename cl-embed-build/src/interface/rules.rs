@@ -57,12 +57,12 @@ impl Parser<'_> {
     fn forbidden(&self, ty: &Type) -> Option<String> {
         match ty {
             Type::Scalar(scalar) if scalar.is_device_sized() => {
-                Some(format!("a `{}`, whose size depends on the device", scalar.name))
+                Some(format!("`{}`, whose size depends on the device", scalar.name))
             }
             Type::Scalar(scalar) | Type::Vector(scalar, _) if scalar.is_half() && !self.lexer.half_enabled => {
-                Some("a `half` without `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`".into())
+                Some("`half` without `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`".into())
             }
-            Type::DeviceOnly(name) => Some(format!("an `{name}`, which exists only on the device")),
+            Type::DeviceOnly(name) => Some(format!("`{name}`, which exists only on the device")),
             Type::Pointer(_) if self.standard < Standard::Cl2_0 => Some("a pointer, which needs OpenCL C 2.0".into()),
             _ => None,
         }

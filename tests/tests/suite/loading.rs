@@ -214,6 +214,7 @@ fn twins_compile_once_and_share_one_entry() {
         for (embedded, way, builds) in
             [(&PLAIN, Way::Source, 1), (&PLAIN, Way::DiskCache, 2), (&NATIVE, Way::EmbeddedBinary, 2)]
         {
+            trace();
             let program = embedded.load(&context)?;
             assert_eq!(trace().iter().filter(|call| *call == "build").count(), builds);
             for &device in context.devices() {

@@ -10,7 +10,8 @@ const HASHCAT: &str = "packages/usr/share/hashcat/OpenCL";
 /// What hashcat's host passes for a CPU.
 const HASHCAT_DEFINES: &str = "KERNEL_STATIC=1 INCLUDE_PATH=. XM2S(x)=#x M2S(x)=XM2S(x) VENDOR_ID=64 DEVICE_TYPE=2 \
     VECT_SIZE=1 DGST_R0=0 DGST_R1=3 DGST_R2=2 DGST_R3=1 DGST_ELEM=4 KERN_TYPE=0 ATTACK_EXEC=11 ATTACK_KERN=0 \
-    LOCAL_MEM_TYPE=2 FIXED_LOCAL_SIZE=8 FIXED_LOCAL_SIZE_COMP=8";
+    LOCAL_MEM_TYPE=2 FIXED_LOCAL_SIZE=8 FIXED_LOCAL_SIZE_COMP=8 SCRYPT_N=1024 SCRYPT_R=1 SCRYPT_P=1 SCRYPT_TMTO=1 \
+    SCRYPT_TMP_ELEM=8";
 
 fn kernel_files(folder: &str, prefix: &str) -> Vec<PathBuf> {
     let is_wanted = |path: &PathBuf| {

@@ -21,7 +21,9 @@ fn captures_merge_go_stale_and_are_renewed() {
     machines[1].write("copy/k.h", "#define VALUE 7");
     machines[1].cli("compile copy/k.cl --target local -o").arg(consumer.path("captured/other machine")).succeeds();
     consumer.cargo("build").env("CL_EMBED_STRICT", "1").succeeds();
-    machines.iter().for_each(|machine| drop(on(machine).succeeds().says("7 from embedded binary")));
+    for machine in &machines {
+        on(machine).succeeds().says("7 from embedded binary");
+    }
 
     let stale = consumer.write("k.h", "#define VALUE 8").build();
     stale.says("captured/k_cl-").says("stale: the source of k.cl has changed").says("CL_EMBED_CAPTURE=captured");
@@ -48,7 +50,8 @@ fn a_capture_holds_the_defines_and_shapes_that_were_used() {
     let capture = Artifact::from_bytes(&fs::read(&sandbox.files("out")[0]).unwrap()).unwrap();
     assert_eq!(capture.header.provenance.settings.defines["FACTOR"].body, "11");
     let binary = capture.binary().unwrap();
-    let shapes: Vec<_> = cl_runtime::pocl::Binary::parse(&binary).unwrap().shapes().collect();
+    let parsed = cl_runtime::pocl::Binary::parse(&binary).unwrap();
+    let shapes: Vec<_> = parsed.shapes().collect();
     assert!(matches!(shapes[..], [("scale", shape)] if shape.ends_with("-1-1-goffs0-smallgrid")), "{shapes:?}");
     crate::probe(&sandbox, "native").env("CL_EMBED_CAPTURE", "/proc/none").succeeds().says("was not captured");
 }

@@ -132,7 +132,7 @@ fn a_cubin_is_made_only_where_it_is_equivalent() {
         ("PLAIN", "", ""),
         ("REGISTERS", "-cl-nv-maxrregcount=32", ""),
         ("UNKNOWN", "-cl-nv-cstd=CL1.2", ""),
-        ("PRINTS", "", "\n.extern .func vprintf();"),
+        ("PRINTS", "", "\n.func (.param .b32 r) vprintf\n(\n.param .b64 a,\n.param .b64 b\n)\n;"),
     ];
     for (name, option, extra) in cases {
         let mut provenance = ptx.header.provenance.clone();
