@@ -107,21 +107,25 @@ impl Session {
         tempfile::tempdir_in(self.out_dir.clone().unwrap_or_else(std::env::temp_dir))
     }
 
-    /// Prints the warnings, each once in a process, or under `CL_EMBED_STRICT` fails with them.
+    /// Warns of the shortfalls, or under `CL_EMBED_STRICT` fails with them.
     pub fn report(&self) -> Result<()> {
-        static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
         let shortfalls = std::mem::take(&mut *lock(&self.shortfalls));
         if self.switch("CL_EMBED_STRICT") == Some(true) && !shortfalls.is_empty() {
             return Err(Error::Strict(shortfalls));
         }
-        for message in shortfalls.into_iter().filter(|message| lock(&SAID).insert(message.clone())) {
-            match self.caller {
-                // Line by line, or a compiler's log could pass for instructions to Cargo.
-                Caller::BuildScript => message.lines().for_each(|line| println!("cargo::warning={line}")),
-                // Not a lint, which `#![deny(warnings)]` would make an error.
-                Caller::Macro | Caller::Command => eprintln!("warning: cl-embed: {message}"),
-            }
-        }
+        shortfalls.iter().for_each(|message| self.warn(message));
         Ok(())
+    }
+
+    /// Prints a warning, once in a process.
+    pub fn warn(&self, message: &str) {
+        static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+        match self.caller {
+            _ if !lock(&SAID).insert(message.into()) => {}
+            // Line by line, or a compiler's log could pass for instructions to Cargo.
+            Caller::BuildScript => message.lines().for_each(|line| println!("cargo::warning={line}")),
+            // Not a lint, which `#![deny(warnings)]` would make an error.
+            Caller::Macro | Caller::Command => eprintln!("warning: cl-embed: {message}"),
+        }
     }
 }

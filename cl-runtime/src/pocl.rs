@@ -6,8 +6,9 @@
 
 use crate::digest::Digest;
 use crate::settings::{Settings, Standard};
-use crate::wire;
+use crate::{env, wire};
 use std::ops::Range;
+use std::path::PathBuf;
 
 const MAGIC: &[u8] = b"poclbin\0";
 /// The formats of PoCL 3.1, and of PoCL 5.0 and 7.1.
@@ -89,6 +90,17 @@ impl<'a> Binary<'a> {
         self.root_file.path == PLACEHOLDER.path
     }
 
+    /// A file that exists for as long as PoCL's cache holds this binary's unpacked code.
+    pub(crate) fn unpacked_marker(&self) -> Option<PathBuf> {
+        let in_user_cache = || {
+            let home = || Some(PathBuf::from(env::variable("HOME")?).join(".cache"));
+            Some(env::variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(home)?.join("pocl/kcache"))
+        };
+        let cache = env::variable("POCL_CACHE_DIR").map(PathBuf::from).or_else(in_user_cache)?;
+        let marker = cache.join(str::from_utf8(&self.header[BUILD_HASH]).ok()?).join(&PLACEHOLDER.path[1..]);
+        marker.exists().then_some(marker)
+    }
+
     /// Each kernel and shape that has code of its own.
     pub fn shapes(&self) -> impl Iterator<Item = (&str, &str)> {
         let all = self.kernels.iter().flat_map(|kernel| &kernel.files).filter_map(File::kernel_and_shape);
@@ -116,16 +128,24 @@ impl<'a> Binary<'a> {
             let sizes = ((16 + kernel.metadata.len() + files.len()) as u64, files.len() as u64);
             out.extend_from_slice(&[&wire::encode(&sizes), kernel.metadata, &files].concat());
         }
-        rename(&mut out);
+        out[BUILD_HASH].fill(b'Q');
+        let contents = Digest::of_bytes(&out);
+        rename(&mut out, contents);
         Some(out)
     }
 }
 
-/// Names the binary after its contents. Under its old name PoCL would find the bitcode in its
-/// cache, and would hand the general code to source builds of the same program.
-fn rename(binary: &mut [u8]) {
-    binary[BUILD_HASH].fill(b'Q');
-    let digest = Digest::of_bytes(binary).0;
+/// With its cache off, PoCL deletes a program's folder on release, even if another is using it.
+pub(crate) fn unshare_if_cache_is_off(binary: &mut [u8]) {
+    let is_off = env::variable("POCL_KERNEL_CACHE").is_some_and(|value| value != "1");
+    if is_off && Binary::parse(binary).is_some_and(|parsed| parsed.is_quick_start()) {
+        rename(binary, Digest::random());
+    }
+}
+
+/// Gives the binary another folder in PoCL's cache. In its old one PoCL would find the bitcode,
+/// and would hand the general code to source builds of the same program.
+fn rename(binary: &mut [u8], Digest(digest): Digest) {
     for (position, letter) in binary[BUILD_HASH].iter_mut().skip(3).take(32).enumerate() {
         *letter = b'A' + (digest >> (4 * position) & 15) as u8;
     }

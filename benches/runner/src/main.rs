@@ -32,8 +32,13 @@ fn median(mut values: Vec<f64>) -> f64 {
 
 /// Gives each contestant's median, from turns taken in rotation so that drift affects all alike.
 fn in_turns<const N: usize>(rounds: usize, mut measure: impl FnMut(usize) -> Result<f64>) -> Result<[f64; N]> {
+    const TIME_LIMIT: std::time::Duration = std::time::Duration::from_secs(10);
+    let start = std::time::Instant::now();
     let mut samples = [const { Vec::new() }; N];
     for contestant in (0..rounds).flat_map(|round| (0..N).map(move |turn| (round + turn) % N)) {
+        if start.elapsed() > TIME_LIMIT && samples.iter().all(|taken| taken.len() > 4) {
+ break;
+ }
         samples[contestant].push(measure(contestant)?);
     }
     Ok(samples.map(median))

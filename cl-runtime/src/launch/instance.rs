@@ -59,16 +59,40 @@ impl Slot {
 pub(super) struct Instance {
     kernel: RawKernel,
     /// Present while the kernel runs PoCL's general code.
-    general: Option<(Meter, Arc<Specialiser>)>,
+    general: Option<General>,
+}
+
+struct General {
+    specialiser: Arc<Specialiser>,
+    meter: Meter,
+    last_range: Option<Range>,
+}
+
+impl General {
+    fn new(specialiser: Arc<Specialiser>) -> Self {
+        Self { specialiser, meter: Meter::default(), last_range: None }
+    }
+
+    #[inline]
+    fn advise(&mut self, kernel: &str, range: &Range) -> Advice {
+        if self.last_range.replace(*range) != Some(*range) && self.specialiser.has_lost_its_code() {
+            return Advice::Specialise;
+        }
+        match self.meter.advise() {
+            Advice::Specialise
+                if range.pocl_shape().is_some_and(|shape| self.specialiser.has_shape(kernel, &shape)) =>
+            {
+                Advice::Nothing
+            }
+            advice => advice,
+        }
+    }
 }
 
 impl Instance {
     pub fn new(build: &Build, device: Device, name: &str) -> Result<Self> {
         match RawKernel::create(&build.raw, name) {
-            Ok(kernel) => Ok(Self {
-                kernel,
-                general: build.specialiser.clone().map(|specialiser| (Meter::default(), specialiser)),
-            }),
+            Ok(kernel) => Ok(Self { kernel, general: build.specialiser.clone().map(General::new) }),
             Err(error) if error.0 == CL_INVALID_KERNEL_NAME => {
                 Err(Error::KernelAbsent { kernel: name.into(), device: device.name()? })
             }
@@ -87,8 +111,8 @@ impl Instance {
         submission: Submission<'_>,
         prepare: impl FnOnce(&mut Self, bool) -> Result<(), LaunchError>,
     ) -> Result<Option<Event>, LaunchError> {
-        let advice = self.general.as_mut().map_or(Advice::Nothing, |(meter, _)| meter.advise());
-        let is_new = matches!(advice, Advice::Specialise) && self.specialise(name, submission.range);
+        let advice = self.general.as_mut().map_or(Advice::Nothing, |general| general.advise(name, submission.range));
+        let is_new = matches!(advice, Advice::Specialise) && self.specialise(name);
         let is_timed = matches!(advice, Advice::TimeIt);
         let mut event = ptr::null_mut();
         let event_out = if submission.wants_event || is_timed { &raw mut event } else { ptr::null_mut() };
@@ -99,21 +123,16 @@ impl Instance {
                 code => Err(submission.range.explain(code)),
             }
         });
-        if let Some((meter, _)) = self.general.as_ref().filter(|_| is_timed) {
+        if let Some(General { meter, .. }) = self.general.as_ref().filter(|_| is_timed) {
             meter.watch(event);
         }
         outcome.map(|()| (!event.is_null()).then(|| Event::new(event)))
     }
 
     #[cold]
-    fn specialise(&mut self, name: &str, range: &Range) -> bool {
-        let lacks_shape = |(_, specialiser): &mut (_, Arc<Specialiser>)| {
-            range.pocl_shape().is_none_or(|shape| !specialiser.has_shape(name, &shape))
-        };
-        let specialised = self
-            .general
-            .take_if(lacks_shape)
-            .and_then(|(_, specialiser)| RawKernel::create(specialiser.program()?, name).ok());
+    fn specialise(&mut self, name: &str) -> bool {
+        let specialised =
+            self.general.take().and_then(|general| RawKernel::create(general.specialiser.program()?, name).ok());
         specialised.map(|kernel| self.kernel = kernel).is_some()
     }
 

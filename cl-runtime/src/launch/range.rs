@@ -46,7 +46,7 @@ pub(super) struct Sizes {
 }
 
 /// Sizes that are within a kernel's limits.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Range {
     pub dimensions: usize,
     pub global: [usize; 3],

@@ -107,7 +107,8 @@ impl Attempts<'_> {
     }
 
     fn load(&self, header: &Header, payload: &[u8]) -> Result<Build, Reason> {
-        let binary = header.unpack(payload).map_err(|_| Reason::CacheDamaged)?;
+        let mut binary = header.unpack(payload).map_err(|_| Reason::CacheDamaged)?;
+        pocl::unshare_if_cache_is_off(&mut binary);
         let with_bitcode = self.candidates.iter().find(|(other, _)| other.kind == Kind::Bitcode);
         let quick_start = pocl::Binary::parse(&binary).filter(pocl::Binary::is_quick_start);
         let quick_start = quick_start.filter(|_| self.can_compile || with_bitcode.is_some());

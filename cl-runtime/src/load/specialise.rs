@@ -3,19 +3,27 @@
 use super::site::Site;
 use crate::{env, pocl};
 use opencl3::program::Program as RawProgram;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 pub(crate) struct Specialiser {
     site: Site,
     /// The kernels and shapes that the quick-start binary already has their own code for.
     shapes: Vec<(String, String)>,
+    marker: Option<PathBuf>,
     program: OnceLock<Option<RawProgram>>,
 }
 
 impl Specialiser {
     pub(super) fn new(site: Site, quick_start: &pocl::Binary<'_>) -> Self {
         let shapes = quick_start.shapes().map(|(kernel, shape)| (kernel.into(), shape.into())).collect();
-        Self { site, shapes, program: OnceLock::new() }
+        Self { site, shapes, marker: quick_start.unpacked_marker(), program: OnceLock::new() }
+    }
+
+    /// Whether PoCL's cache was cleared since the load. PoCL looks there at each new shape, and
+    /// aborts if the code is gone.
+    pub fn has_lost_its_code(&self) -> bool {
+        self.marker.as_ref().is_some_and(|marker| !marker.exists())
     }
 
     pub fn has_shape(&self, kernel: &str, shape: &str) -> bool {
@@ -27,7 +35,7 @@ impl Specialiser {
         let build = || {
             let program = self.site.build(None);
             let outcome = if program.is_some() { "moves to specialised code" } else { "could not be specialised" };
-            env::log(format_args!("a long-running kernel of {} {outcome}", self.site.subject.provenance.program));
+            env::log(format_args!("a kernel of {} {outcome}", self.site.subject.provenance.program));
             program
         };
         self.program.get_or_init(build).as_ref()

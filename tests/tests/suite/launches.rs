@@ -244,6 +244,33 @@ fn pocl_compiles_nothing_until_a_kernel_has_run_for_long() {
 }
 
 #[test]
+fn clearing_pocls_own_cache_does_not_abort_a_later_launch() {
+    on_drivers(&[Pocl], NO_CACHE, |_| {
+        let gpu = Compute::best()?;
+        let (program, mut out) = (shapes::load(gpu.context())?, gpu.zeros(16)?);
+        for local in [2, 16] {
+            unsafe { program.any_shape(&mut out).global(16).local(local).enqueue(gpu.queue())? };
+            assert_eq!(gpu.download(&out)?, [local as i32; 16]);
+            let folders = std::fs::read_dir("caches/pocl/kcache").unwrap().map(|entry| entry.unwrap().path());
+            folders.filter(|path| path.is_dir()).for_each(|path| std::fs::remove_dir_all(path).unwrap());
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn with_pocls_cache_off_one_programs_end_leaves_another_its_code() {
+    on_drivers(&[Pocl], &[NO_CACHE[0], ("POCL_KERNEL_CACHE", "0")], |_| {
+        let (gpu, other) = (Compute::best()?, Compute::best()?);
+        let (program, mut out) = (shapes::load(gpu.context())?, gpu.zeros(8)?);
+        drop(shapes::load(other.context())?);
+        unsafe { program.eight(&mut out).global(8).enqueue(gpu.queue())? };
+        assert_eq!(gpu.download(&out)?, [8; 8]);
+        Ok(())
+    });
+}
+
+#[test]
 fn transfers_need_no_unsafe() {
     on_drivers(BOTH, NO_CACHE, |_| {
         let gpu = Compute::best()?;

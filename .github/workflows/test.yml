@@ -1,0 +1,15 @@
+name: test
+
+on: [push, pull_request]
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      # scripts/test, then rustfmt, clippy and rustdoc.
+      - run: .ci/run
