@@ -63,42 +63,18 @@ pub(crate) enum Verdict {
     Unknown(String),
 }
 
-/// A check whose clang starts up while the interface is being parsed.
+/// One run of clang.
 pub(crate) struct Check<'a> {
     session: &'a Session,
-    clang: &'a Path,
-    settings: &'a Settings,
     started: Result<Running, process::ProcessError>,
 }
 
 impl<'a> Check<'a> {
-    pub fn start(session: &'a Session, clang: &'a Path, settings: &'a Settings) -> Self {
-        Self::start_with(session, clang, settings, &[])
-    }
-
-    fn start_with(session: &'a Session, clang: &'a Path, settings: &'a Settings, arguments: &[&str]) -> Self {
+    pub fn start(session: &'a Session, clang: &Path, settings: &Settings, arguments: &[&str]) -> Self {
         let mut command = command(clang, "spir64", settings);
-        command
-            .arg("-fsyntax-only")
-            .arg(format!("-D__OPENCL_VERSION__={}", preprocess::version_number(settings.standard)));
-        Self { session, clang, settings, started: Running::start(command.args(arguments)) }
-    }
-
-    /// Checks the text as the reference device, with the guards.
-    ///
-    /// Code that calls a vendor's functions without asking whether they exist gets a second try,
-    /// with every extension that clang knows.
-    pub fn finish(self, text: &str, guards: &str) -> Verdict {
-        let Self { session, clang, settings, .. } = self;
-        match self.judge(as_reference_device(text) + guards) {
-            Verdict::Rejected(log) if !is_about_guards(&log) => {
-                match Self::start_with(session, clang, settings, &["-include", "opencl-c.h"]).judge(text.into()) {
-                    Verdict::Accepted => Verdict::Accepted,
-                    _ => Verdict::Rejected(log),
-                }
-            }
-            verdict => verdict,
-        }
+        let version = preprocess::version_number(settings.standard);
+        command.arg("-fsyntax-only").arg(format!("-D__OPENCL_VERSION__={version}")).args(arguments);
+        Self { session, started: Running::start(&mut command) }
     }
 
     fn judge(self, text: String) -> Verdict {
@@ -109,13 +85,28 @@ impl<'a> Check<'a> {
             Err(error) => Verdict::Unknown(error.to_string()),
         }
     }
+
+    /// Gives the errors if clang lays out the declarations differently from our parser.
+    pub fn disagreement(self, declarations: &str, guards: &str) -> Option<String> {
+        let Verdict::Rejected(log) = self.judge(format!("{declarations}\n{guards}")) else { return None };
+        let errors = || log.lines().filter(|line| is_positioned_error(line));
+        errors().all(|line| line.starts_with(GUARD_LABEL)).then(|| errors().collect::<Vec<_>>().join("\n"))
+    }
+}
+
+/// Checks a program's text as the reference device.
+///
+/// Code that calls a vendor's functions without asking whether they exist gets a second try, with
+/// every function that clang knows.
+pub(crate) fn check(session: &Session, clang: &Path, settings: &Settings, text: &str) -> Verdict {
+    let judge = |arguments: &[&str]| Check::start(session, clang, settings, arguments).judge(as_reference_device(text));
+    match judge(&[]) {
+        Verdict::Rejected(_) if matches!(judge(&["-include", "opencl-c.h"]), Verdict::Accepted) => Verdict::Accepted,
+        verdict => verdict,
+    }
 }
 
 fn is_positioned_error(line: &str) -> bool {
     let before = line.split_once(": error: ").or(line.split_once(": fatal error: "));
     before.is_some_and(|(position, _)| position.ends_with(char::is_numeric) && position.contains(':'))
-}
-
-fn is_about_guards(log: &str) -> bool {
-    log.lines().filter(|line| is_positioned_error(line)).all(|line| line.starts_with(GUARD_LABEL))
 }

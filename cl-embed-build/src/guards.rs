@@ -25,6 +25,7 @@ pub(crate) fn generate(interface: &Interface) -> Guards {
         let numbered = numbered.collect();
         guards.kernels.push(KernelGuard {
             name: kernel.name.clone(),
+            parameters: kernel.parameters.iter().map(|parameter| parameter.name.clone()).collect(),
             text: kernel_guard(types, kernel),
             types: numbered,
         });
@@ -63,11 +64,9 @@ fn type_guard(types: &Types, declared: Declared, spelling: &str, number: usize) 
     let mut claims = Claims { types, owner: spelling, layout: Vec::new(), member_types: Vec::new() };
     claims.layout.push(format!("sizeof({spelling}) == {}", types.known_layout(&ty).map_or(0, |layout| layout.size)));
     claims.about_contents(declared, "", 0);
-    let assert = |claims: &[String], kind: &str| -> String {
-        let lines = claims.iter().enumerate();
-        lines
-            .map(|(line, claim)| format!("typedef char cl_embed_{kind}_{number}_{line}[({claim}) ? 1 : -1];\n"))
-            .collect()
+    let assert = |claims: &[String], kind: &str| match claims {
+        [] => String::new(),
+        _ => format!("typedef char cl_embed_{kind}_{number}[{} ? 1 : -1];\n", claims.join("\n    && ")),
     };
     let text = format!(
         "{}#if {COMPARES_TYPES}\n{}#endif\n",

@@ -20,6 +20,12 @@ const FEATURES: &str = "__opencl_c_fp64 __opencl_c_int64 __opencl_c_images __ope
     __opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst __opencl_c_atomic_scope_device \
     __opencl_c_pipes __opencl_c_work_group_collective_functions";
 
+/// Floating-point macros, of which a declaration can only ask whether they exist.
+const FLOATS: &str = "FLT_MAX FLT_MIN FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON HALF_MAX HALF_MIN HALF_EPSILON \
+    MAXFLOAT HUGE_VAL HUGE_VALF INFINITY NAN";
+/// The same, each as `M_name`, `M_name_F` and `M_name_H`.
+const MATHS: &str = "E LOG2E LOG10E LN2 LN10 PI PI_2 PI_4 1_PI 2_PI 2_SQRTPI SQRT2 SQRT1_2";
+
 /// The reference device's extensions and features.
 pub(crate) fn capabilities(standard: Standard) -> impl Iterator<Item = &'static str> {
     let features = if standard >= Standard::Cl2_0 { FEATURES } else { "" };
@@ -40,6 +46,10 @@ pub(crate) fn prelude(settings: &Settings) -> String {
     );
     let relaxed = settings.options.contains("-cl-fast-relaxed-math").then_some("__FAST_RELAXED_MATH__");
     text.extend(capabilities(settings.standard).chain(relaxed).map(|name| format!("#define {name} 1\n")));
+    let maths = MATHS.split_whitespace().flat_map(|name| ["", "_F", "_H"].map(|suffix| format!("M_{name}{suffix}")));
+    text.extend(
+        FLOATS.split_whitespace().map(String::from).chain(maths).map(|name| format!("#define {name} {name}\n")),
+    );
     text
 }
 

@@ -94,7 +94,12 @@ impl From<SourceError> for Error {
 }
 
 fn read_text(path: &Path) -> Option<String> {
-    Some(source::decode(&std::fs::read(path).ok()?))
+    Some(source::unify_line_ends(decode(&std::fs::read(path).ok()?)))
+}
+
+/// Reads UTF-8, or UTF-16 if a BOM says so.
+fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into()
 }
 
 /// A file's folder, and that folder's name.
@@ -143,11 +148,15 @@ impl Files for Disk<'_> {
             .find_map(|(folder, name)| self.probe(&folder.join(header), source::normalise(&format!("{name}/{header}"))))
     }
 
-    fn read(&mut self, file: &Found) -> std::io::Result<Vec<u8>> {
+    fn read(&mut self, file: &Found) -> std::io::Result<String> {
         let mut bytes = Vec::new();
         std::fs::File::open(&file.path)?.take(source::MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
+        // Decoding could bring a file that was cut here back under the limit.
+        if bytes.len() > source::MAX_FILE_SIZE {
+            return Err(std::io::Error::other(format!("it {}", source::SourceProblem::FileTooLarge)));
+        }
         self.hashes.push((file.clone(), Digest::of_bytes(&bytes)));
-        Ok(bytes)
+        Ok(decode(&bytes))
     }
 
     fn preprocess(&mut self, text: &str) -> Result<String, String> {

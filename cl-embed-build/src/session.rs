@@ -1,6 +1,7 @@
 //! The surroundings of one build: its package, its variables, and where its warnings go.
 
 use crate::error::{Error, Result};
+use cl_runtime::files::Scratch;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -103,8 +104,8 @@ impl Session {
     }
 
     /// A folder for one tool's files. The system's may forbid running the code that PoCL writes.
-    pub fn scratch(&self) -> std::io::Result<tempfile::TempDir> {
-        tempfile::tempdir_in(self.out_dir.clone().unwrap_or_else(std::env::temp_dir))
+    pub fn scratch(&self) -> std::io::Result<Scratch> {
+        Scratch::new(&self.out_dir.clone().unwrap_or_else(std::env::temp_dir))
     }
 
     /// Warns of the shortfalls, or under `CL_EMBED_STRICT` fails with them.

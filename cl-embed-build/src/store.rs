@@ -2,8 +2,8 @@
 
 use crate::error::{Error, Result};
 use crate::session::Session;
-use cl_runtime::artifact::{Readers, write_atomically};
 use cl_runtime::digest::Digest;
+use cl_runtime::files::{Readers, write_atomically};
 use cl_runtime::wire::{self, BorshDeserialize, BorshSerialize, borsh};
 use std::path::{Path, PathBuf};
 

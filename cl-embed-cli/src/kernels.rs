@@ -3,6 +3,7 @@
 use crate::report::{Failure, Report};
 use cl_embed_build::{Build, Options, Standard, Target, command};
 use cl_runtime::artifact::Kind;
+use cl_runtime::files::{Readers, write_atomically};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -140,8 +141,7 @@ pub fn compile(arguments: &CompileArguments) -> Result<Report, Failure> {
         } else {
             artifact.to_bytes()
         };
-        cl_runtime::artifact::write_atomically(&path, &bytes, cl_runtime::artifact::Readers::Anyone)
-            .map_err(Failure::io(&path))?;
+        write_atomically(&path, &bytes, Readers::Anyone).map_err(Failure::io(&path))?;
         let mut report = Report::artifact(&artifact.header);
         report.text = format!("{}: {}\n", path.display(), artifact.header);
         report.json["path"] = path.to_string_lossy().into();

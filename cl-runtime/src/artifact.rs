@@ -8,13 +8,10 @@ use crate::digest::Digest;
 use crate::identity::{Fact, Rule};
 use crate::settings::Settings;
 use crate::wire::{self, BorshDeserialize, BorshSerialize, wire_enum};
-use std::io::{self, Read, Write};
-use std::path::Path;
+use std::io::{self, Read};
 
 /// The extension of artifact files.
 pub const EXTENSION: &str = "clembed";
-/// The extension of a file that is still being written.
-pub const PARTIAL_EXTENSION: &str = "clembed-partial";
 /// The most bytes in a binary.
 pub const MAX_BINARY_SIZE: u64 = 1 << 30;
 const VERSION: u32 = 1;
@@ -216,29 +213,6 @@ impl Artifact {
         file.read_to_end(&mut bytes).map_err(unreadable)?;
         Self::from_bytes(&bytes)
     }
-}
-
-/// Who may read a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Readers {
-    /// Its owner alone.
-    Owner,
-    /// Whoever the user's file mask lets in.
-    Anyone,
-}
-
-/// Writes a file so that readers see all of it or none.
-pub fn write_atomically(path: &Path, bytes: &[u8], readers: Readers) -> io::Result<()> {
-    let suffix = format!(".{PARTIAL_EXTENSION}");
-    let mut builder = tempfile::Builder::new();
-    if readers == Readers::Anyone {
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    }
-    let mut file = builder.suffix(&suffix).tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
 }
 
 #[cfg(test)]

@@ -1,7 +1,8 @@
 //! The per-user disk cache. Nothing waits for a lock: entries are written atomically and checksummed.
 
-use crate::artifact::{self, Artifact, Provenance, Readers};
+use crate::artifact::{self, Artifact, Provenance};
 use crate::digest::Digest;
+use crate::files::{self, Readers};
 use crate::identity::Rule;
 use crate::{Reason, env};
 use std::fs::{self, File, Metadata};
@@ -99,19 +100,15 @@ impl Cache {
         Artifact::read(file).ok().filter(is_the_one).ok_or(Reason::CacheDamaged)
     }
 
-    /// Makes the folder, and checks that it is private and can be written.
+    /// Makes the folder, and checks that it is private.
     pub(crate) fn prepare(&self) -> io::Result<()> {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&self.folder)?;
-        require_private(&fs::metadata(&self.folder)?)?;
-        tempfile::tempfile_in(&self.folder).map(drop)
+        files::create_private_folder(&self.folder)?;
+        require_private(&fs::metadata(&self.folder)?)
     }
 
     /// Claims an entry of a prepared cache, unless someone else is filling it.
     pub(crate) fn claim(&self, provenance: &Provenance, rule: &Rule) -> io::Result<Claim> {
-        let path = self.path(provenance, rule).with_extension(artifact::PARTIAL_EXTENSION);
+        let path = self.path(provenance, rule).with_extension(files::PARTIAL_EXTENSION);
         let file = File::create(&path)?;
         let salt = match file.try_lock() {
             // Always the same, so that filling the entry again finds the driver's cache warm.
@@ -129,7 +126,7 @@ impl Cache {
             return Err(io::Error::other("the binary is larger than the whole cache"));
         }
         let path = self.path(&artifact.header.provenance, &artifact.header.rule);
-        artifact::write_atomically(&path, &bytes, Readers::Owner)?;
+        files::write_atomically(&path, &bytes, Readers::Owner)?;
         let mut total = 0;
         for file in self.files()? {
             total += if file.is_partial { 0 } else { file.size };
@@ -151,7 +148,7 @@ impl Cache {
         let ours = entries.flatten().filter_map(|entry| {
             let (path, metadata) = (entry.path(), entry.metadata().ok().filter(Metadata::is_file)?);
             let (stem, extension) = (path.file_stem()?.to_str()?, path.extension()?);
-            let is_partial = extension == artifact::PARTIAL_EXTENSION;
+            let is_partial = extension == files::PARTIAL_EXTENSION;
             let is_entry =
                 extension == artifact::EXTENSION && stem.len() == 32 && u128::from_str_radix(stem, 16).is_ok();
             let last_used = metadata.modified().ok()?;

@@ -1,7 +1,8 @@
 //! Folders of artifacts that users commit and import.
 
-use crate::artifact::{self, Artifact, Header, Readers};
+use crate::artifact::{self, Artifact, Header};
 use crate::digest::Digest;
+use crate::files::{Readers, write_atomically};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -21,6 +22,6 @@ pub fn file_name(header: &Header) -> String {
 pub(crate) fn write(folder: &Path, artifact: &Artifact) -> io::Result<PathBuf> {
     let path = folder.join(file_name(&artifact.header));
     std::fs::create_dir_all(folder)?;
-    artifact::write_atomically(&path, &artifact.to_bytes(), Readers::Anyone)?;
+    write_atomically(&path, &artifact.to_bytes(), Readers::Anyone)?;
     Ok(path)
 }

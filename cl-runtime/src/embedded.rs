@@ -2,7 +2,7 @@
 
 use crate::artifact::{Framed, Header, Provenance};
 use crate::digest::Digest;
-use crate::identity::Identity;
+use crate::identity::{Fact, Identity};
 use crate::load::{self, Subject};
 use crate::recipe::Recipe;
 use crate::signature::Signature;
@@ -79,6 +79,8 @@ pub struct Binary {
     pub key: u64,
     /// [`Rule::fingerprint`](crate::identity::Rule::fingerprint).
     pub fingerprint: (u32, u64),
+    /// [`Rule::clue`](crate::identity::Rule::clue), with the fact as its number.
+    pub clue: (u8, &'static str),
     /// The framed header.
     pub header: &'static [u8],
     /// The compressed binary, which equal binaries share.
@@ -101,7 +103,8 @@ pub fn candidates(binaries: &'static [Binary], keys: [Digest; 2], device: &Ident
         if known.iter().all(|(other, _)| *other != facts) {
             known.push((facts, device.fingerprint(facts)));
         }
-        if known.contains(&binary.fingerprint) {
+        let (fact, part) = binary.clue;
+        if known.contains(&binary.fingerprint) && device.get(Fact::ALL[usize::from(fact)]).contains(part) {
             let header = binary.header();
             if header.fits(keys, device) {
                 found.push((header, binary.payload));

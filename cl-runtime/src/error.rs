@@ -70,8 +70,8 @@ pub enum Error {
     },
     /// The device sees other argument types than Rust was given.
     #[error(
-        "{program}: on {device}, `{}` takes other types than its Rust bindings do. \
-         Look for a type that depends on the device or on a define:\n{log}",
+        "{program}: on {device}, `{}` takes other arguments than its Rust bindings do. \
+         Look for one that depends on the device or on a define:\n{log}",
         kernels.join("`, `")
     )]
     InterfaceMismatch {

@@ -10,6 +10,7 @@ pub mod devices;
 pub mod digest;
 pub mod driver;
 pub mod embedded;
+pub mod files;
 pub mod identity;
 pub mod interop;
 pub mod launch;

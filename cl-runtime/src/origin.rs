@@ -69,13 +69,13 @@ impl Reason {
     #[doc(hidden)]
     pub fn for_miss(headers: impl Iterator<Item = Header>, keys: [Digest; 2], device: &Identity) -> Self {
         let (with_key, others): (Vec<_>, Vec<_>) = headers.partition(|header| keys.contains(&header.provenance.key()));
-        let misses = with_key.iter().filter_map(|header| header.rule.check(device).err());
-        match misses.max_by_key(Mismatch::fact) {
-            _ if others.iter().any(|header| header.rule.check(device).is_ok()) => Self::OtherSettings,
-            Some(nearest) => Self::OtherDevice(nearest),
-            None if others.is_empty() => Self::NoneEmbedded,
-            None => Self::OtherSettings,
+        let verdicts = |headers: &[Header]| headers.iter().map(|header| header.rule.check(device)).collect::<Vec<_>>();
+        if verdicts(&others).iter().any(Result::is_ok) {
+            return Self::OtherSettings;
         }
+        let misses =
+            verdicts(if with_key.is_empty() { &others } else { &with_key }).into_iter().filter_map(Result::err);
+        misses.max_by_key(Mismatch::fact).map_or(Self::NoneEmbedded, Self::OtherDevice)
     }
 }
 

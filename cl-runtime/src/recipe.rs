@@ -35,13 +35,15 @@ crate::wire_struct!(Guards { types, kernels });
 pub struct KernelGuard {
     /// The kernel's name.
     pub name: String,
+    /// Its parameters' names, which a redeclaration cannot check.
+    pub parameters: Vec<String>,
     /// The redeclaration.
     pub text: String,
     /// Which of [`Guards::types`] its arguments reach.
     pub types: BTreeSet<u32>,
 }
 
-crate::wire_struct!(KernelGuard { name, text, types });
+crate::wire_struct!(KernelGuard { name, parameters, text, types });
 
 /// Why [`Recipe::compile`] gave nothing.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -53,7 +55,7 @@ pub enum Rejection {
     #[error("{0}")]
     Code(String),
     /// The compiler sees other types than Rust was given.
-    #[error("`{}` takes other types there than its Rust bindings do:\n{log}", kernels.join("`, `"))]
+    #[error("`{}` takes other arguments there than its Rust bindings do:\n{log}", kernels.join("`, `"))]
     Interface {
         /// The kernels that differ.
         kernels: Vec<String>,

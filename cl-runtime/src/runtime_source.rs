@@ -75,7 +75,7 @@ impl Files for InMemory<'_> {
         Some(Found { path: name.clone().into(), name })
     }
 
-    fn read(&mut self, file: &Found) -> std::io::Result<Vec<u8>> {
-        Ok(self.header(&file.path).unwrap_or(self.0.text.as_bytes()).into())
+    fn read(&mut self, file: &Found) -> std::io::Result<String> {
+        Ok(self.header(&file.path).map_or(self.0.text.as_str().into(), String::from_utf8_lossy).into())
     }
 }

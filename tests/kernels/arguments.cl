@@ -28,7 +28,9 @@ __kernel void nothing(void) {}
 
 // Names that Rust or the bindings have a use for.
 typedef struct { int type, self, _padding4; } Program;
-typedef enum { Some = 1 } mode;
+typedef enum value { Some = 1 } mode;
+typedef enum { ONLY } value;
+__kernel void takes_value(value value) {}
 __kernel void match(__global int *self, int fn, int None, int self_, Program Result, mode mode) {
     self[0] = fn + None + self_ + Result.type + Result.self + mode;
 }

@@ -141,7 +141,7 @@ fn structure(types: &RustTypes<'_>, record: &Record, name: &Ident, layout: Layou
         claims.extend(quote! {
             ::core::assert!(
                 ::core::mem::offset_of!(self::#name, #member) == #offset
-                    && __cl_embed::__private::size_of_member::<self::#name, #required>(|value| value.#member) == #size,
+                    && __cl_embed::__private::size_of_member::<self::#name, #required>(|__whole| __whole.#member) == #size,
                 #message
             );
         });

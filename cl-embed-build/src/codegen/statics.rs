@@ -47,8 +47,9 @@ impl Statics {
         };
         let binaries = artifacts.iter().map(|Artifact { header, payload }| {
             let (key, (facts, values)) = (header.provenance.key().short(), header.rule.fingerprint());
+            let (fact, part) = (header.rule.clue().0 as u8, header.rule.clue().1);
             let (header, payload) = (blobs.add(&header.framed())?, blobs.add_hashed(payload, header.checksum)?);
-            Ok(quote!(__cl_embed::__private::Binary { key: #key, fingerprint: (#facts, #values), header: #header, payload: #payload }))
+            Ok(quote!(__cl_embed::__private::Binary { key: #key, fingerprint: (#facts, #values), clue: (#fact, #part), header: #header, payload: #payload }))
         });
         let binaries = binaries.collect::<Result<Vec<_>>>()?;
         let (name, spec) = (&provenance.program, Literal::byte_string(&wire::encode(spec)));

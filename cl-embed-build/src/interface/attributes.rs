@@ -41,7 +41,7 @@ impl Parser<'_> {
             match self.lexer.advance() {
                 "_Alignas" => self.alignment(attributes)?,
                 "__attribute__" | "__attribute" => self.attribute_list(attributes)?,
-                _ => self.lexer.skip_group()?,
+                _ => _ = self.lexer.skip_group()?,
             }
         }
         Ok(())

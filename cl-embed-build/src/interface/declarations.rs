@@ -24,7 +24,7 @@ impl<'a> Parser<'a> {
             self.problems.extend(self.types.check_payload(parameter).err());
         }
         if self.problems.is_empty() {
-            Ok(Interface { kernels: self.kernels, types: self.types })
+            Ok(Interface { kernels: self.kernels, types: self.types, bodies: self.bodies })
         } else {
             Err(self.problems)
         }
@@ -36,7 +36,7 @@ impl<'a> Parser<'a> {
         loop {
             self.skip_until(&[";", "{", "kernel", "__kernel"])?;
             if self.token() == "{" {
-                return self.lexer.skip_group().map(|()| is_kernel);
+                return self.lexer.skip_group().map(|_| is_kernel);
             }
             if matches!(self.lexer.advance(), ";" | "") {
                 return Ok(is_kernel);
@@ -54,16 +54,19 @@ impl<'a> Parser<'a> {
         while !self.eat(";") {
             let declarator = self.declarator(&specifiers)?;
             let name = declarator.name.ok_or_else(|| self.unexpected("a name"))?;
+            if specifiers.is_kernel {
+                self.declared_kernels.insert(name);
+            }
             if let Some(parameters) = declarator.parameters.filter(|_| self.token() == "{") {
-                if specifiers.is_kernel {
+                if self.declared_kernels.contains(name) {
                     self.kernel(name, &declarator, parameters, start)?;
                 }
-                return self.lexer.skip_group();
+                return self.lexer.skip_group().map(|body| self.bodies.push(body));
             }
             if specifiers.is_typedef {
                 self.typedef(name, declarator);
             } else if self.eat("=") {
-                self.initialiser(name, &declarator.ty)?;
+                self.initialiser(name, declarator.ty)?;
             }
             if !self.eat(",") {
                 return self.expect(";");
@@ -83,8 +86,8 @@ impl<'a> Parser<'a> {
         self.typedefs.insert(name, ty);
     }
 
-    /// Compilers fold a constant integer into an array's length.
-    fn initialiser(&mut self, name: &'a str, ty: &Qualified) -> Parsed<()> {
+    /// Compilers fold a constant integer, or a table's size, into an array's length.
+    fn initialiser(&mut self, name: &'a str, mut ty: Qualified) -> Parsed<()> {
         let start = self.lexer.cursor;
         if let Type::Scalar(scalar) = ty.base
             && (ty.is_const || ty.space == Some(Space::Constant))
@@ -94,6 +97,11 @@ impl<'a> Parser<'a> {
         {
             self.constants.insert(name, Integer::cast(integer.value, scalar));
         }
+        let has_size = match &mut ty.base {
+            Type::Array(_, length @ 0) => self.count_elements().map(|count| *length = count).is_ok(),
+            _ => true,
+        };
+        self.variables.extend(has_size.then_some((name, ty)));
         self.lexer.cursor = start;
         self.skip_until(&[",", ";"])
     }

@@ -164,9 +164,7 @@ impl Parser<'_> {
             }
             "(" => self.expression().and_then(|value| self.expect(")").map(|()| value)),
             operator @ ("sizeof" | "_Alignof" | "__alignof__" | "__alignof" | "vec_step") => {
-                self.expect("(")?;
-                let ty = self.type_name()?;
-                self.expect(")")?;
+                let ty = self.nested(Self::operand_type)?;
                 let layout = self.types.layout(&ty, &place)?;
                 let value = match (operator, ty.base) {
                     ("sizeof", _) => layout.size,
@@ -176,7 +174,6 @@ impl Parser<'_> {
                 };
                 Ok(Integer { value: value.into(), is_long: true, is_unsigned: true })
             }
-            word @ ("true" | "false") => Ok(Integer::truth(word == "true")),
             token => self.constants.get(token).copied().or_else(|| Integer::parse(token)).ok_or_else(not_constant),
         }
     }

@@ -101,8 +101,9 @@ impl<'a> Lexer<'a> {
         std::mem::replace(&mut self.cursor.token, &self.text[start..end])
     }
 
-    /// Moves past the bracket that closes the current one. Most of a file goes by here, unparsed.
-    pub fn skip_group(&mut self) -> Result<(), Problem> {
+    /// Moves past the bracket that closes the current one, and gives what lies between.
+    /// Most of a file goes by here, unparsed.
+    pub fn skip_group(&mut self) -> Result<std::ops::Range<usize>, Problem> {
         let opening = self.cursor;
         let bytes = self.text.as_bytes();
         let (mut at, mut depth, length) = (self.cursor.end, 1usize, bytes.len());
@@ -120,7 +121,7 @@ impl<'a> Lexer<'a> {
         self.cursor.end = at;
         self.advance();
         if depth == 0 {
-            return Ok(());
+            return Ok(opening.end..at - 1);
         }
         let place = Place { file: opening.file, line: opening.line, token: opening.token.into() };
         Err(place.syntax_problem(format!("this `{}` is never closed", opening.token)))

@@ -9,6 +9,7 @@ mod declarations;
 mod digest;
 mod expression;
 mod lexer;
+mod operands;
 mod parser;
 mod records;
 mod rules;
@@ -34,6 +35,17 @@ pub(crate) struct Problem {
 pub(crate) struct Interface {
     pub kernels: Vec<Kernel>,
     pub types: Types,
+    /// Where the contents of each function's braces lie in the parsed text.
+    bodies: Vec<std::ops::Range<usize>>,
+}
+
+impl Interface {
+    /// The parsed text with every function emptied.
+    pub fn without_bodies(&self, text: &str) -> String {
+        let starts = [0].into_iter().chain(self.bodies.iter().map(|body| body.end));
+        let ends = self.bodies.iter().map(|body| body.start).chain([text.len()]);
+        starts.zip(ends).map(|(start, end)| &text[start..end]).collect()
+    }
 }
 
 #[derive(Debug)]

@@ -5,7 +5,7 @@ use super::lexer::Lexer;
 use super::{Declared, Kernel, Place, Problem, Qualified, Types};
 use cl_runtime::settings::Standard;
 use cl_runtime::source::is_identifier;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// The deepest nesting of structs, declarators or expressions.
 pub(super) const MAX_DEPTH: usize = 64;
@@ -20,8 +20,12 @@ pub(super) struct Parser<'a> {
     pub tags: HashMap<&'a str, Declared>,
     /// Enumerators and constant integers.
     pub constants: HashMap<&'a str, Integer>,
+    pub variables: HashMap<&'a str, Qualified>,
+    /// A function stays a kernel even if its definition does not say so again.
+    pub declared_kernels: HashSet<&'a str>,
     pub kernels: Vec<Kernel>,
     pub problems: Vec<Problem>,
+    pub bodies: Vec<std::ops::Range<usize>>,
     depth: usize,
 }
 
@@ -34,8 +38,11 @@ impl<'a> Parser<'a> {
             typedefs: HashMap::new(),
             tags: HashMap::new(),
             constants: HashMap::new(),
+            variables: HashMap::new(),
+            declared_kernels: HashSet::new(),
             kernels: Vec::new(),
             problems: Vec::new(),
+            bodies: Vec::new(),
             depth: 0,
         }
     }
@@ -103,7 +110,7 @@ impl<'a> Parser<'a> {
     pub fn skip_until(&mut self, stops: &[&str]) -> Parsed<()> {
         while !stops.contains(&self.token()) && !self.token().is_empty() {
             match self.token() {
-                "(" | "[" | "{" => self.lexer.skip_group()?,
+                "(" | "[" | "{" => _ = self.lexer.skip_group()?,
                 _ => drop(self.lexer.advance()),
             }
         }

@@ -62,6 +62,9 @@ impl<'a> Parser<'a> {
     fn members(&mut self) -> Parsed<Vec<Member>> {
         let mut members = Vec::new();
         while self.token() != "}" {
+            if self.token() == "_Static_assert" {
+                self.skip_until(&[";"])?;
+            }
             if self.eat(";") {
                 continue;
             }
@@ -135,18 +138,22 @@ impl<'a> Parser<'a> {
     }
 
     fn enumerators(&mut self) -> Parsed<Vec<(String, i128)>> {
-        let (mut enumerators, mut next) = (Vec::new(), 0);
+        let (mut enumerators, mut next) = (Vec::new(), Ok(0));
+        // One that cannot be evaluated spoils the enum, but the others may still size an array.
         while let Some(name) = self.identifier() {
             self.attributes(&mut Attributes::default())?;
-            let value = if self.eat("=") { self.expression()?.value } else { next };
-            self.constants.insert(name, Integer::smallest(value));
-            enumerators.push((name.to_owned(), value));
-            next = value + 1;
-            if !self.eat(",") {
-                break;
+            if self.eat("=") {
+                let start = self.lexer.cursor;
+                next = self.expression().map(|integer| integer.value);
+                self.lexer.cursor = start;
+                self.skip_until(&[",", "}"])?;
             }
+            self.constants.extend(next.iter().map(|&value| (name, Integer::smallest(value))));
+            enumerators.push(next.clone().map(|value| (name.to_owned(), value)));
+            next = next.map(|value| value + 1);
+            self.eat(",");
         }
-        Ok(enumerators)
+        enumerators.into_iter().collect()
     }
 }
 

@@ -85,6 +85,11 @@ impl<'a> Parser<'a> {
                     named = Some(self.nested(Self::tagged_type)?.into());
                     continue;
                 }
+                "__typeof__" | "__typeof" => {
+                    self.lexer.advance();
+                    named = Some(self.nested(Self::operand_type)?);
+                    continue;
+                }
                 word if is_identifier(word) => named = Some(self.type_named(word)),
                 _ => return Err(self.unexpected("a type")),
             }
@@ -143,7 +148,7 @@ impl<'a> Parser<'a> {
     fn suffixes(&mut self, declarator: &mut Declarator<'a>) -> Parsed<()> {
         if self.token() == "(" {
             declarator.parameters = Some(self.lexer.cursor);
-            return self.lexer.skip_group();
+            return self.lexer.skip_group().map(drop);
         }
         let mut lengths = Vec::new();
         while self.token() == "[" {

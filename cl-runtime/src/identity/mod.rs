@@ -24,7 +24,7 @@ pub const OPTION_VARIABLES: &[&str] =
     &["POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND", "OCLGRIND_BUILD_OPTIONS"];
 
 wire_enum! {
-    /// Something that a [`Rule`] can ask of a device. Captures store the numbers.
+    /// Something that a [`Rule`] can ask of a device. Captures store the numbers, which have no gaps.
     pub enum Fact {
         /// `CL_PLATFORM_NAME`.
         Platform = 0 => "platform",

@@ -78,6 +78,13 @@ impl Rule {
         failed.map_or(Ok(()), |wanted| Err(Mismatch { wanted: wanted.clone(), found: device.get(wanted.fact).into() }))
     }
 
+    /// The most telling text that a fact must contain, which the fingerprint cannot cover.
+    pub fn clue(&self) -> (Fact, &str) {
+        let partial = self.0.iter().filter(|condition| condition.test == Test::Contains);
+        let best = partial.min_by_key(|condition| condition.fact != Fact::Device);
+        best.map_or((Fact::Device, ""), |condition| (condition.fact, &condition.value))
+    }
+
     /// The set of facts that must be equal, and a hash of their values. A device with another
     /// [`Identity::fingerprint`] cannot match, which spares reading the rule.
     pub fn fingerprint(&self) -> (u32, u64) {

@@ -148,8 +148,8 @@ impl Instance {
             | Raw::Pipe(handle)
             | Raw::Sampler(handle)
             | Raw::Queue(handle) => (size_of_val(handle), ptr::from_ref(handle).cast()),
-            // SAFETY: the driver only stores the address.
             Raw::Svm(address) => {
+                // SAFETY: the driver only stores the address.
                 return unsafe { cl3::kernel::set_kernel_arg_svm_pointer(self.kernel.get(), index as u32, *address) };
             }
         };

@@ -2,10 +2,9 @@
 
 use super::{SourceError, SourceProblem};
 
-/// A file's text, with no BOM and with LF line ends.
-pub fn decode(bytes: &[u8]) -> String {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() }
+/// The text with LF line ends.
+pub fn unify_line_ends(text: String) -> String {
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
 }
 
 /// Blanks comments and trims line ends. Code keeps its line and column.

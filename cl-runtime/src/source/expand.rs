@@ -11,7 +11,7 @@ use std::fmt::Write;
 pub const TOO_MANY_REENTRIES: &str = "this header keeps including itself: give it an include guard";
 
 /// A program's text.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Expansion {
     /// The defines, then the files, with `#line` directives that give the user's names and lines.
     pub text: String,

@@ -13,7 +13,7 @@ mod resolve;
 #[cfg(test)]
 mod tests;
 
-pub use clean::decode;
+pub use clean::unify_line_ends;
 pub use directive::{identifiers, is_identifier};
 pub use expand::{Expansion, TOO_MANY_REENTRIES};
 pub use lines::restore_line_numbers;

@@ -22,8 +22,8 @@ pub trait Files {
     /// Looks up a header that `includer` names in quotes or in angle brackets.
     fn find(&mut self, includer: &Found, header: &str, quoted: bool) -> Option<Found>;
 
-    /// Reads a file. One past [`MAX_FILE_SIZE`] may be cut anywhere after the limit.
-    fn read(&mut self, file: &Found) -> std::io::Result<Vec<u8>>;
+    /// Reads a file as text.
+    fn read(&mut self, file: &Found) -> std::io::Result<String>;
 
     /// Expands the macros in a text, where there is a preprocessor to do it.
     fn preprocess(&mut self, _text: &str) -> Result<String, String> {
@@ -127,12 +127,12 @@ impl Resolver<'_> {
         if self.total_size > MAX_PROGRAM_SIZE {
             return Err(fail(SourceProblem::ProgramTooLarge));
         }
-        let bytes = self.files.read(&found).map_err(|error| fail(SourceProblem::Unreadable(error.to_string())))?;
-        if bytes.len() > MAX_FILE_SIZE {
+        let decoded = self.files.read(&found).map_err(|error| fail(SourceProblem::Unreadable(error.to_string())))?;
+        if decoded.len() > MAX_FILE_SIZE {
             return Err(fail(SourceProblem::FileTooLarge));
         }
-        self.total_size += bytes.len();
-        let decoded = clean::decode(&bytes);
+        self.total_size += decoded.len();
+        let decoded = clean::unify_line_ends(decoded);
         let text = clean::blank_comments(&found.name, &decoded)?;
         let directives = directive::scan(&text);
         if let Some(stray) = directive::unbalanced(&directives) {

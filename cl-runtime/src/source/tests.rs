@@ -12,8 +12,8 @@ impl Files for Numbered {
         (number < self.0.len()).then(|| Found { path: number.to_string().into(), name: header.into() })
     }
 
-    fn read(&mut self, file: &Found) -> std::io::Result<Vec<u8>> {
-        Ok(self.0[file.path.to_str().unwrap().parse::<usize>().unwrap()].clone())
+    fn read(&mut self, file: &Found) -> std::io::Result<String> {
+        Ok(String::from_utf8_lossy(&self.0[file.path.to_str().unwrap().parse::<usize>().unwrap()]).into())
     }
 }
 

@@ -172,10 +172,17 @@ fn a_device_that_sees_other_types_gets_an_error() {
             other => format!("{other:?}"),
         });
         assert_eq!(named, if driver == Rusticl { ["scale", "fill"] } else { ["None", "None"] });
-        assert_error(ints::load_with(gpu.context(), &Options::new().define("T", "float")), "`twice` takes other types");
+        assert_error(
+            member::load_with(gpu.context(), &Options::new().define("SWAPPED", 1)),
+            if driver == Pocl { "argument 0 is `height` here" } else { "`fill`" },
+        );
+        assert_error(
+            ints::load_with(gpu.context(), &Options::new().define("T", "float")),
+            "`twice` takes other arguments",
+        );
         assert_error(
             floats::load_with(gpu.context(), &Options::new().define("float", "int")),
-            "`twice` takes other types",
+            "`twice` takes other arguments",
         );
         Ok(())
     });

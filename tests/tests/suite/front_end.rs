@@ -98,6 +98,30 @@ fn unusual_declarations_are_understood() {
 }
 
 #[test]
+fn sizes_can_come_from_objects_and_standard_macros() {
+    assert_parsed(
+        "--std 1.2",
+        "#if true && !false && FLT_MAX_EXP == 128 && defined M_SQRT2_F
+         constant float W[] = { 1, 2, (3), }; enum { ODD = (int)2.5f, M = 8 }; typedef struct { short a[5]; } A;
+         typedef struct {
+             float w[sizeof(W) / sizeof W[0]]; char a[sizeof(((A *)0)->a) - sizeof(*W)]; int m[M + CLK_FILTER_LINEAR];
+             _Static_assert(M == 8, \"\"); __typeof__(short) one;
+         } S;
+         kernel void k(S s);
+         void k(S s) {}
+         #endif",
+        "k(S s)",
+    );
+}
+
+#[test]
+fn the_portable_branch_is_the_one_that_is_checked() {
+    let sandbox = Sandbox::new(&[]);
+    sandbox.write("k.cl", "kernel void k(void) {\n#ifndef cl_intel_subgroups\nundeclared;\n#endif\n}");
+    sandbox.cli("check k.cl").fails().says("k.cl:3:1");
+}
+
+#[test]
 fn vendor_code_has_a_way_through() {
     assert_parsed(
         "--std 1.2",
@@ -140,7 +164,8 @@ fn saved_forms_give_the_clean_files_text() {
         format!("\u{FEFF}{text}").encode_utf16().flat_map(order).collect::<Vec<_>>()
     };
     let comment = |bytes: &[u8], text: &str| [b"// ", bytes, &text.as_bytes()[text.find('\n').unwrap()..]].concat();
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 10] = [
+    type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let forms: [Save<'_>; 10] = [
         &|text| text.into(),
         &|text| format!("\u{FEFF}{text}").into(),
         &|text| text.replace('\n', "\r\n").into(),

@@ -317,3 +317,25 @@ fn existing_code_can_use_the_raw_program() {
         Ok(())
     });
 }
+
+fn load_a_program_with_no_kernels(drivers: &[cl_embed_tests::Driver]) {
+    on_drivers(drivers, &[], |_| {
+        let gpu = Compute::best()?;
+        for _ in 0..2 {
+            let program = RuntimeSource::new("helpers.cl", "int helper(int a) { return a; }").load(gpu.context())?;
+            assert_eq!(program.kernels().count(), 0);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_program_can_have_no_kernels() {
+    load_a_program_with_no_kernels(BOTH);
+}
+
+#[test]
+#[ignore = "needs drivers from conda-forge"]
+fn a_program_can_have_no_kernels_on_newer_drivers() {
+    load_a_program_with_no_kernels(&[cl_embed_tests::Driver::Pocl7, cl_embed_tests::Driver::IntelCpu]);
+}

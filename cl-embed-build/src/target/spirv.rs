@@ -1,0 +1,76 @@
+//! SPIR-V, through clang and llvm-spirv. It has the reference device's macros frozen in.
+
+use super::{Compiler, Job, Output, compile_offline};
+use crate::session::Session;
+use crate::{clang, preprocess, process};
+use cl_runtime::artifact::Kind;
+use cl_runtime::identity::{Fact, Rule};
+use cl_runtime::settings::Property;
+use std::path::PathBuf;
+use std::process::Command;
+
+/// The one LLVM that has opaque pointers and a translator that cannot read them.
+const HALF_OPAQUE_LLVM: u32 = 15;
+
+struct Translator {
+    clang: PathBuf,
+    llvm_spirv: PathBuf,
+    major: u32,
+}
+
+pub(super) fn compilers(session: &Session) -> Result<Vec<Box<dyn Compiler>>, String> {
+    let pair = |clang: PathBuf| {
+        let version = process::output(Command::new(&clang).arg("-dumpversion"), [], session.time_limit()).ok()?;
+        let major: u32 = String::from_utf8_lossy(&version).split('.').next()?.parse().ok()?;
+        // The translator reads only its own LLVM's bitcode.
+        let beside = clang.canonicalize().ok()?.with_file_name("llvm-spirv");
+        let llvm_spirv = process::find(format!("llvm-spirv-{major}")).or_else(|| process::find(beside))?;
+        Some(Translator { clang, llvm_spirv, major })
+    };
+    let found = clang::all(session).into_iter().find_map(pair);
+    Ok(vec![Box::new(
+        found.ok_or(
+            "no clang with an llvm-spirv of the same version was found (`apt install clang-15 llvm-spirv-15`)",
+        )?,
+    )])
+}
+
+impl Compiler for Translator {
+    fn label(&self) -> String {
+        "spirv".into()
+    }
+
+    fn stamp(&self) -> String {
+        format!("{} {}", process::stamp(&self.clang), process::stamp(&self.llvm_spirv))
+    }
+
+    fn property(&self, _: &Property) -> Option<u64> {
+        None
+    }
+
+    fn compile(&self, session: &Session, job: &Job) -> Result<Vec<Output>, String> {
+        let compile = |text: &str| {
+            let mut command = clang::command(&self.clang, "spir64", &job.settings);
+            // The driver optimises, and the translator rejects some of what LLVM's optimiser makes.
+            command.args(["-c", "-emit-llvm", "-o", "-", "-O1", "-Xclang", "-disable-llvm-passes", "-fgnu89-inline"]);
+            command.arg(format!("-D__OPENCL_VERSION__={}", preprocess::version_number(job.settings.standard)));
+            if self.major == HALF_OPAQUE_LLVM {
+                command.args(["-Xclang", "-no-opaque-pointers"]);
+            }
+            let bitcode = process::output(&mut command, clang::as_reference_device(text), session.time_limit())?;
+            process::output(
+                Command::new(&self.llvm_spirv).args(["--spirv-max-version=1.2", "-o", "-", "-"]),
+                bitcode,
+                session.time_limit(),
+            )
+        };
+        let binary = compile_offline(job, compile, |kernel| format!("{kernel}\0"))?;
+        // The second word of a module is its version: 0, major, minor, 0.
+        let &[_, minor, major, _] = binary.get(4..8).unwrap_or_default() else {
+            return Err("llvm-spirv wrote no module".into());
+        };
+        let rule =
+            Rule::default().contains(Fact::Il, format!("SPIR-V_{major}.{minor}")).equals(Fact::AddressBits, "64");
+        Ok(vec![Output { kind: Kind::Spirv, rule, binary }])
+    }
+}
