@@ -75,7 +75,7 @@ pub(crate) fn check_without_clang(session: &Session, sources: &Sources, spec: &S
     let alternative = if session.caller == Caller::Macro {
         "register them in a build.rs, where an OpenCL driver can"
     } else {
-        "an OpenCL driver such as PoCL (`apt install pocl-opencl-icd`) to"
+        "an OpenCL driver, to"
     };
     match verdict {
         Some(verdict) => verdict.map_err(|log| front_end::rejection(sources, &log, &sources.names())),

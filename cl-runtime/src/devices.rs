@@ -5,6 +5,10 @@ use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU
 use opencl3::platform::get_platforms;
 use std::sync::{Mutex, PoisonError};
 
+/// What to do on a machine with no device. Debian's drivers do not depend on a loader, so one is named too.
+pub const INSTALL: &str = "Install your GPU vendor's OpenCL driver, or PoCL to run on the CPU, and a loader \
+    (Debian, Ubuntu: `apt install pocl-opencl-icd ocl-icd-libopencl1`; Fedora: `dnf install pocl ocl-icd`)";
+
 /// A platform and the devices that it offers.
 #[derive(Debug)]
 pub struct PlatformDevices {

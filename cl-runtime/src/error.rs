@@ -1,5 +1,6 @@
 //! What can go wrong at run time.
 
+use crate::devices::INSTALL;
 use crate::launch::LaunchError;
 use crate::settings::SettingError;
 use crate::source::SourceError;
@@ -7,9 +8,6 @@ use opencl3::error_codes::{ClError, error_text};
 
 /// The result of a cl-embed call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-const INSTALL: &str = "Install your GPU vendor's OpenCL driver, or PoCL to run on the CPU \
-    (Debian, Ubuntu: `apt install pocl-opencl-icd`; Fedora: `dnf install pocl ocl-icd`)";
 
 /// Why finding a device, loading a program or launching a kernel failed.
 #[derive(Clone, thiserror::Error)]

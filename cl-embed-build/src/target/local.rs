@@ -58,9 +58,7 @@ fn devices(session: &Session) -> &'static [LocalDevice] {
 pub(super) fn compilers(session: &Session) -> Result<Vec<Box<dyn Compiler>>, String> {
     let all = devices(session);
     if all.is_empty() {
-        return Err(
-            "this machine has no OpenCL device. Install a driver such as PoCL (`apt install pocl-opencl-icd`)".into()
-        );
+        return Err(format!("this machine has no OpenCL device. {}", cl_runtime::devices::INSTALL));
     }
     let is_cross = std::env::var_os("TARGET") != std::env::var_os("HOST") && session.out_dir.is_some();
     let usable = all.iter().filter(|device| !(is_cross && device.identity.is_cpu()));

@@ -67,7 +67,7 @@ fn a_refused_binary_falls_back() {
 
 #[test]
 fn a_machine_without_opencl_gets_an_error_that_says_what_to_install() {
-    let install = "apt install pocl-opencl-icd";
+    let install = "`apt install pocl-opencl-icd ocl-icd-libopencl1`";
     let sandbox = Sandbox::new(&[]);
     probe(&sandbox, "native").fails().says("no OpenCL platform").says(install);
     sandbox.write("broken/libOpenCL.so.1", "not a library");
