@@ -37,8 +37,8 @@ fn in_turns<const N: usize>(rounds: usize, mut measure: impl FnMut(usize) -> Res
     let mut samples = [const { Vec::new() }; N];
     for contestant in (0..rounds).flat_map(|round| (0..N).map(move |turn| (round + turn) % N)) {
         if start.elapsed() > TIME_LIMIT && samples.iter().all(|taken| taken.len() > 4) {
- break;
- }
+            break;
+        }
         samples[contestant].push(measure(contestant)?);
     }
     Ok(samples.map(median))
