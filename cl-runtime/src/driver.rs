@@ -36,9 +36,19 @@ impl Builder<'_> {
             ["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| self.identity.get(Fact::DeviceVersion).starts_with(old));
         let extra = if is_before_1_2 || recipe.guards.kernels.is_empty() { "" } else { " -cl-kernel-arg-info" };
         let compile = |text: &str| self.finish(Program::create_from_source(self.context, text), self.devices, extra);
-        let program = recipe
-            .compile(self.settings, compile, |program, name| kernel_names(program).any(|kernel| kernel == name))?;
-        match recipe.guards.kernels.iter().find_map(|guard| Some((guard, moved_parameter(&program, guard)?))) {
+        let has_kernel = |program: &Program, name: &str| kernel_names(program).any(|kernel| kernel == name);
+        let expansion = recipe.tree.expand(self.settings)?;
+        let program = recipe.guards.compile(&expansion, compile, has_kernel)?;
+        // Asking takes a kernel object, for which rusticl compiles the kernel.
+        let fixed = expansion.fixed_heads();
+        let may_differ = |guard: &&KernelGuard| fixed.get(&*guard.name).is_none_or(|names| guard.parameters != *names);
+        match recipe
+            .guards
+            .kernels
+            .iter()
+            .filter(may_differ)
+            .find_map(|guard| Some((guard, moved_parameter(&program, guard)?)))
+        {
             None => Ok(program),
             Some((guard, log)) => Err(Rejection::Interface { kernels: vec![guard.name.clone()], log }),
         }

@@ -45,7 +45,7 @@ pub struct KernelGuard {
 
 crate::wire_struct!(KernelGuard { name, parameters, text, types });
 
-/// Why [`Recipe::compile`] gave nothing.
+/// Why [`Guards::compile`] gave nothing.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Rejection {
     /// The includes are past a limit.
@@ -88,6 +88,41 @@ impl Guards {
         }
         text + &body
     }
+
+    /// Compiles `expansion` so that every kernel in the result is verified.
+    ///
+    /// `compile` gives a result or a log. A guard also fails where a conditional leaves out both
+    /// its kernel and a type that it names, so after a failure the guards of absent kernels go.
+    pub fn compile<T>(
+        &self,
+        expansion: &Expansion,
+        mut compile: impl FnMut(&str) -> Result<T, String>,
+        has_kernel: impl Fn(&T, &str) -> bool,
+    ) -> Result<T, Rejection> {
+        let mut attempt = |wanted: &dyn Fn(&str) -> bool| {
+            let text = expansion.text.clone() + &self.text(expansion, wanted);
+            compile(&text).map_err(|log| source::restore_line_numbers(log.trim(), &text))
+        };
+        let mut log = match attempt(&|_| true) {
+            Ok(compiled) => return Ok(compiled),
+            Err(log) if self.kernels.is_empty() => return Err(Rejection::Code(log)),
+            Err(log) => log,
+        };
+        let unguarded = attempt(&|_| false).map_err(Rejection::Code)?;
+        let mut kernels: Vec<_> = self.kernels.iter().map(|kernel| kernel.name.clone()).collect();
+        kernels.retain(|name| has_kernel(&unguarded, name));
+        if kernels.len() < self.kernels.len() {
+            match attempt(&|name| kernels.iter().any(|kernel| kernel == name)) {
+                Ok(compiled) => return Ok(compiled),
+                Err(narrower) => log = narrower,
+            }
+        }
+        let is_named = |kernel: &String| log.contains(&format!("{GUARD_LABEL}{kernel}>"));
+        if kernels.iter().any(is_named) {
+            kernels.retain(is_named);
+        }
+        Err(Rejection::Interface { kernels, log })
+    }
 }
 
 const PRELUDE: &str = "\
@@ -105,41 +140,5 @@ impl Recipe {
         let expansion = self.tree.expand(settings)?;
         let guards = self.guards.text(&expansion, |_| true);
         Ok(expansion.text + &guards)
-    }
-
-    /// Compiles the source so that every kernel in the result is verified.
-    ///
-    /// `compile` gives a result or a log. A guard also fails where a conditional leaves out both
-    /// its kernel and a type that it names, so after a failure the guards of absent kernels go.
-    pub fn compile<T>(
-        &self,
-        settings: &Settings,
-        mut compile: impl FnMut(&str) -> Result<T, String>,
-        has_kernel: impl Fn(&T, &str) -> bool,
-    ) -> Result<T, Rejection> {
-        let expansion = self.tree.expand(settings)?;
-        let mut attempt = |wanted: &dyn Fn(&str) -> bool| {
-            let text = expansion.text.clone() + &self.guards.text(&expansion, wanted);
-            compile(&text).map_err(|log| source::restore_line_numbers(log.trim(), &text))
-        };
-        let mut log = match attempt(&|_| true) {
-            Ok(compiled) => return Ok(compiled),
-            Err(log) if self.guards.kernels.is_empty() => return Err(Rejection::Code(log)),
-            Err(log) => log,
-        };
-        let unguarded = attempt(&|_| false).map_err(Rejection::Code)?;
-        let mut kernels: Vec<_> = self.guards.kernels.iter().map(|kernel| kernel.name.clone()).collect();
-        kernels.retain(|name| has_kernel(&unguarded, name));
-        if kernels.len() < self.guards.kernels.len() {
-            match attempt(&|name| kernels.iter().any(|kernel| kernel == name)) {
-                Ok(compiled) => return Ok(compiled),
-                Err(narrower) => log = narrower,
-            }
-        }
-        let is_named = |kernel: &String| log.contains(&format!("{GUARD_LABEL}{kernel}>"));
-        if kernels.iter().any(is_named) {
-            kernels.retain(is_named);
-        }
-        Err(Rejection::Interface { kernels, log })
     }
 }

@@ -129,5 +129,6 @@ fn compile_offline(
     symbol: impl Fn(&str) -> String,
 ) -> Result<Vec<u8>, String> {
     let has_kernel = |binary: &Vec<u8>, name: &str| String::from_utf8_lossy(binary).contains(&symbol(name));
-    job.recipe.compile(&job.settings, compile, has_kernel).map_err(|rejection| rejection.to_string())
+    let expansion = job.recipe.tree.expand(&job.settings).map_err(|error| error.to_string())?;
+    job.recipe.guards.compile(&expansion, compile, has_kernel).map_err(|rejection| rejection.to_string())
 }

@@ -164,11 +164,14 @@ impl Task for Compile {
                 let required = kernel.and_then(|kernel| driver::required_size(&kernel, builder.devices[0]));
                 required.map_or(job.local_sizes.clone(), |size| vec![size])
             };
-            let sizes: BTreeMap<_, _> = driver::kernel_names(&program).map(|name| (name, sizes_of(name))).collect();
+            let sizes: BTreeMap<_, _> = driver::kernel_names(&program)
+                .filter(|_| device.is_pocl())
+                .map(|name| (name, sizes_of(name)))
+                .collect();
             let shapes = |size: &[usize; 3]| [0, usize::MAX].map(|width| pocl::shape_name(*size, false, width));
             let wanted: BTreeSet<_> =
                 sizes.values().flatten().map(|size| shapes(size)[usize::from(is_second_pass)].clone()).collect();
-            let needs_second_pass = device.is_pocl() && !wanted.is_empty() && !is_second_pass;
+            let needs_second_pass = !wanted.is_empty() && !is_second_pass;
             // SAFETY: this process is ours, and the driver's threads are idle until a launch.
             unsafe { std::env::set_var("POCL_BINARY_SPECIALIZE_WG", Vec::from_iter(wanted).join(",")) };
             let whole = driver::binary(&program).map_err(|error| error.to_string())?;

@@ -78,6 +78,15 @@ pub(super) fn scan(text: &str) -> Vec<Directive> {
     directives
 }
 
+/// Pairs each directive with the number of conditionals open before it.
+pub(super) fn depths(directives: &[Directive]) -> impl Iterator<Item = (&Directive, isize)> {
+    directives.iter().scan(0, |depth, directive| {
+        let before = *depth;
+        *depth += isize::from(directive.opens_conditional()) - isize::from(directive.name == "endif");
+        Some((directive, before))
+    })
+}
+
 /// The first directive that leaves the file's conditionals unbalanced.
 pub(super) fn unbalanced(directives: &[Directive]) -> Option<&Directive> {
     let mut open = Vec::new();

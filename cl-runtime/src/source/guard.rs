@@ -1,6 +1,6 @@
 //! Recognises how a header protects itself from a second inclusion.
 
-use super::directive::{Directive, is_identifier};
+use super::directive::{Directive, depths, is_identifier};
 
 /// An `#ifndef NAME`, `#define NAME`, `#endif` around a whole file.
 pub(super) struct IncludeGuard<'a> {
@@ -33,13 +33,4 @@ pub(super) fn include_guard<'a>(text: &str, directives: &'a [Directive]) -> Opti
 /// Whether the file has a `#pragma once` that no conditional can skip.
 pub(super) fn is_always_once(directives: &[Directive]) -> bool {
     depths(directives).any(|(directive, depth)| depth == 0 && directive.is_pragma_once())
-}
-
-/// Pairs each directive with the number of conditionals open before it.
-fn depths(directives: &[Directive]) -> impl Iterator<Item = (&Directive, isize)> {
-    directives.iter().scan(0, |depth, directive| {
-        let before = *depth;
-        *depth += isize::from(directive.opens_conditional()) - isize::from(directive.name == "endif");
-        Some((directive, before))
-    })
 }

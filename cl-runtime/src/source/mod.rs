@@ -8,6 +8,7 @@ mod computed;
 mod directive;
 mod expand;
 mod guard;
+mod heads;
 mod lines;
 mod resolve;
 #[cfg(test)]
