@@ -160,7 +160,7 @@ impl<'a> Writer<'a> {
         )?;
         let library = &self.invocation.library;
         Ok(quote! {
-            use #library as __cl_embed;
+            use #library::__private::library as __cl_embed;
             #[allow(non_upper_case_globals)]
             mod __cl_blobs { #blobs }
             #contents

@@ -103,6 +103,8 @@ macro_rules! __reload {
 /// For generated code.
 #[doc(hidden)]
 pub mod __private {
+    // Before Rust 1.95, `$crate` itself cannot be imported.
+    pub use crate as library;
     #[cfg(feature = "reload")]
     pub use cl_embed_build::reload::reload;
     pub use cl_embed_macros::{include_kernel, include_kernels};
