@@ -1,5 +1,6 @@
-"""Times what cl-embed costs at build time, and what many embedded binaries cost a load."""
+"""Times what cl-embed costs at build time, and what embedded binaries cost in size and in a load."""
 
+import json
 import os
 import random
 import shutil
@@ -7,8 +8,9 @@ import statistics
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from harness import ASSETS, ROOT, Environment, caches_in, run, seeing
+from harness import ASSETS, ROOT, RUNNER, Environment, caches_in, run, seeing
 
 COMMAND: Path = ROOT / "target/release/cl-embed"
 SHARE: Path = ASSETS / "packages/usr/share"
@@ -128,8 +130,25 @@ def rebuilds(folder: Path) -> Rows:
     return rows
 
 
+def stored_sizes(folder: Path) -> Rows:
+    """The runner holds the drivers' binaries, and the command makes those of the other targets."""
+    for file in (SHARE / "darktable/kernels").glob("*.cl"):
+        run([COMMAND, "compile", file, "--target=spirv", "--target=intel:tgllp", "--target=amd:gfx1030", "-o", folder], seeing([]))
+    groups: dict[str, list[dict[str, Any]]] = {}
+    for holder in (RUNNER, folder):
+        for binary in json.loads(run([COMMAND, "inspect", "--json", holder], seeing([])).out)["binaries"]:
+            if holder == folder or "darktable" in binary["program"]:
+                groups.setdefault(f"{binary['kind']} for {binary['for'].split(', driver')[0].replace('*', '')}", []).append(binary)
+    rows: Rows = {}
+    for name, binaries in sorted(groups.items()):
+        stored, raw = (sum(binary[key] for binary in binaries) for key in ("stored_size", "size"))
+        rows[f"darktable's {len(binaries)} binaries, {name}"] = f"stored in {stored / raw:.0%} of {raw / 1e6:.1f} MB"
+    return rows
+
+
 def measure() -> Rows:
     run(["cargo", "build", "--release", "-p", "cl-embed-cli"])
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        return checks(folder) | clean_builds(folder) | macro_times(folder) | many_binaries(folder, seeing(["pocl"])) | rebuilds(folder)
+        rows = checks(folder) | clean_builds(folder) | macro_times(folder) | many_binaries(folder, seeing(["pocl"]))
+        return rows | rebuilds(folder) | stored_sizes(folder / "compiled")

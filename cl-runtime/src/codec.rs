@@ -3,7 +3,7 @@
 use crate::wire::wire_enum;
 
 /// LZ4 unpacks several times faster, so DEFLATE is tried only where LZ4 leaves more than this.
-const GOOD_RATIO: f64 = 0.4;
+const GOOD_RATIO: f64 = 0.45;
 /// Build scripts run unoptimised, and DEFLATE would take many seconds on more.
 const MAX_DEFLATED_SIZE: usize = 16 << 20;
 /// Below this, the bytes saved are not worth the time that DEFLATE adds to a start.
