@@ -11,5 +11,4 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
-      # scripts/test, then rustfmt, clippy and rustdoc.
       - run: .ci/run
