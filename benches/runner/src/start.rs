@@ -59,9 +59,9 @@ fn upload(gpu: &Compute, work: &Work) -> cl_embed::Result<Vec<Buffer<u8>>> {
 fn with_cl_embed(work: &Work, contestant: &str) -> Result<Value> {
     let (gpu, sources) = (Compute::best()?, if contestant == "run-time source" { work.sources()? } else { Vec::new() });
     let buffers = upload(&gpu, work)?;
-    let argument = |(input, buffer)| match input {
-        &Input::Buffer(_) => Box::new(Reinterpret(Shared::<Buffer<u8>>(buffer))) as Box<dyn Argument>,
-        &Input::Int(value) => Box::new(value),
+    let argument = |(input, buffer): (&Input, _)| match *input {
+        Input::Buffer(_) => Box::new(Reinterpret(Shared::<Buffer<u8>>(buffer))) as Box<dyn Argument>,
+        Input::Int(value) => Box::new(value),
     };
     let arguments: Vec<_> = work.inputs.iter().zip(&buffers).map(argument).collect();
     let arguments: Vec<_> = arguments.iter().map(Box::as_ref).collect();
