@@ -49,7 +49,9 @@ pub(super) fn compilers(session: &Session, processor: &str) -> Result<Vec<Box<dy
             "kernel void probe(global float *x) { x[get_global_id(0)] = 1; }",
         ) {
             Ok(_) => return Ok(vec![Box::new(candidate)]),
-            Err(log) => failure = log,
+            Err(log) => {
+                failure = format!("it needs a clang and an lld at least as new as ROCm's device libraries: {log}");
+            }
         }
     }
     Err(failure)

@@ -132,6 +132,7 @@ impl fmt::Display for Rule {
             (Platform | Device, Test::Equals) | (AmdProcessor | Il, _) => Some(value.clone()),
             (Platform | Device, Test::Contains) => Some(format!("*{value}*")),
             (DeviceVersion, _) => Some(value.split_once("HSTR: ")?.1.into()),
+            (Driver, Test::Contains) => Some(format!("{fact} *{value}*")),
             (Driver | ComputeCapability | DriverBranch | IntelIp, _) => Some(format!("{fact} {value}")),
             _ => None,
         });
