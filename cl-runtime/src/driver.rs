@@ -13,6 +13,7 @@ use opencl3::error_codes::{CL_INVALID_BINARY, CL_INVALID_PROGRAM_EXECUTABLE};
 use opencl3::kernel::Kernel;
 use opencl3::program::{CL_BUILD_SUCCESS, Program};
 use opencl3::types::cl_device_id;
+use std::cell::LazyCell;
 
 /// Alike devices of one context, with the settings to build for them.
 #[derive(Clone, Copy)]
@@ -40,15 +41,10 @@ impl Builder<'_> {
         let expansion = recipe.tree.expand(self.settings)?;
         let program = recipe.guards.compile(&expansion, compile, has_kernel)?;
         // Asking takes a kernel object, for which rusticl compiles the kernel.
-        let fixed = expansion.fixed_heads();
+        let fixed = LazyCell::new(|| expansion.fixed_heads());
         let may_differ = |guard: &&KernelGuard| fixed.get(&*guard.name).is_none_or(|names| guard.parameters != *names);
-        match recipe
-            .guards
-            .kernels
-            .iter()
-            .filter(may_differ)
-            .find_map(|guard| Some((guard, moved_parameter(&program, guard)?)))
-        {
+        let mut doubtful = recipe.guards.kernels.iter().filter(may_differ);
+        match doubtful.find_map(|guard| Some((guard, moved_parameter(&program, guard)?))) {
             None => Ok(program),
             Some((guard, log)) => Err(Rejection::Interface { kernels: vec![guard.name.clone()], log }),
         }

@@ -45,7 +45,7 @@ pub struct KernelGuard {
 
 crate::wire_struct!(KernelGuard { name, parameters, text, types });
 
-/// Why [`Guards::compile`] gave nothing.
+/// Why compiling a [`Recipe`] gave nothing.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Rejection {
     /// The includes are past a limit.
