@@ -50,7 +50,8 @@ pub(super) fn compilers(session: &Session, processor: &str) -> Result<Vec<Box<dy
         ) {
             Ok(_) => return Ok(vec![Box::new(candidate)]),
             Err(log) => {
-                failure = format!("it needs a clang and an lld at least as new as ROCm's device libraries: {log}");
+                failure =
+                    format!("it needs a clang that knows {processor}, with lld, no older than ROCm's libraries: {log}");
             }
         }
     }
