@@ -32,7 +32,7 @@ pub fn check(build: &Build) -> Result<Vec<KernelCode>> {
 /// The text that a driver gets, with the reference device's values for any device defines.
 pub fn expand(build: &Build) -> Result<String> {
     with_session(build, |session, registration| {
-        let program = Analysis::analyse(session, pipeline::spec(session, build, registration)?, Depth::Declarations)?;
+        let program = Analysis::analyse(session, pipeline::spec(session, build, registration)?, Depth::Recipe)?;
         Ok(program.recipe.text(&with_reference_values(&program.spec.settings)?)?)
     })
 }

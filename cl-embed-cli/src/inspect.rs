@@ -102,7 +102,7 @@ fn implied_manifests(headers: &[Header]) -> Vec<Manifest> {
 fn resources(header: &Header) -> Report {
     Report::list(header.kernels.iter().filter(|note| !note.resources.is_empty()).map(|note| {
         let amounts: Vec<_> = note.resources.iter().map(|(name, amount)| format!("{name} {amount}")).collect();
-        let mut json = json!(note.resources);
+        let mut json: serde_json::Value = note.resources.iter().cloned().collect();
         json["kernel"] = json!(note.name);
         Report { text: format!("  {}: {}\n", note.name, amounts.join(", ")), json }
     }))

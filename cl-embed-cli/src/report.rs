@@ -39,7 +39,7 @@ impl Report {
                 "for": header.rule.to_string(),
                 "rule": header.rule.conditions().iter().map(ToString::to_string).collect::<Vec<_>>(),
                 "defines": defines.map(|(name, body)| (name, json!(body))).collect::<serde_json::Map<_, _>>(),
-                "options": provenance.settings.options,
+                "options": provenance.settings.options.iter().collect::<Vec<_>>(),
                 "kernels": provenance.interface.iter().map(|(name, _)| name).collect::<Vec<_>>(),
                 "size": size,
                 "stored_size": stored_size,

@@ -5,6 +5,8 @@
 // Each module uses only those above it.
 pub mod wire;
 
+pub mod sorted;
+
 pub mod digest;
 
 pub mod files;

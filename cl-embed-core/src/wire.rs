@@ -14,13 +14,16 @@ pub fn encode(value: &(impl BorshSerialize + ?Sized)) -> Vec<u8> {
 #[doc(hidden)]
 macro_rules! wire_struct {
     ($type:ty { $($field:tt),* $(,)? }) => {
+        // Out of line, each is compiled once and shared by the crates.
         impl $crate::wire::BorshSerialize for $type {
+            #[inline(never)]
             fn serialize<W: std::io::Write>(&self, writer: &mut W) -> std::io::Result<()> {
                 $($crate::wire::BorshSerialize::serialize(&self.$field, writer)?;)*
                 Ok(())
             }
         }
         impl $crate::wire::BorshDeserialize for $type {
+            #[inline(never)]
             fn deserialize_reader<R: std::io::Read>(reader: &mut R) -> std::io::Result<Self> {
                 Ok(Self { $($field: $crate::wire::BorshDeserialize::deserialize_reader(reader)?),* })
             }

@@ -53,6 +53,6 @@ pub fn map<I: Sync, T: Send, P: Send>(
         }
         drop(finished);
     });
-    results.sort_by_key(|(index, _)| *index);
+    crate::sorted::sort_by(&mut results, |first, second| first.0.cmp(&second.0));
     results.into_iter().map(|(_, result)| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
 }

@@ -31,10 +31,14 @@ pub struct Analysis {
     pub awaits_check: bool,
 }
 
-/// How much of a program is checked.
+/// How much of a program is worked out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
+    /// What a driver needs, with no bindings.
+    Recipe,
+    /// The bindings too.
     Declarations,
+    /// And a check of the function bodies.
     Bodies,
 }
 
@@ -55,10 +59,10 @@ impl Analysis {
     /// Reads a program, parses its interface and checks it.
     pub fn analyse(session: &Session, spec: Spec, depth: Depth) -> Result<Self> {
         // Its author has checked it, and a newer compiler here must not break the build.
-        let depth = if session.is_someone_elses_package() { Depth::Declarations } else { depth };
+        let depth = if depth == Depth::Bodies && session.is_someone_elses_package() { Depth::Declarations } else { depth };
         let clang = if depth == Depth::Bodies { clang::checker(session)? } else { None };
         let mut sources = Sources::read(session, &spec)?;
-        let tools = (env!("CL_EMBED_FRONT_STAMP"), clang.as_deref().map(process::stamp), depth == Depth::Bodies);
+        let tools = (env!("CL_EMBED_FRONT_STAMP"), clang.as_deref().map(process::stamp), depth as u8);
         let memo =
             Memo::new(session, &("front end", &spec.name), &(&spec, sources.resolved.verbatim, sources.names(), tools));
         let findings = match memo.get().filter(|findings: &Findings| findings.warnings.is_some() || clang.is_none()) {
@@ -132,7 +136,8 @@ fn find(
     models.swap(0, first);
     let mut interface =
         readings.remove(first).map_err(|failure| explain(failure, sources, &labels, checker.as_ref(), &reference))?;
-    let guard_text = guards::generate(&interface, settings).text(&expansion, |_| true);
+    let mut guards = guards::generate(&interface, settings);
+    let guard_text = if checker.is_some() { guards.text(&expansion, &|_| true) } else { String::new() };
     readings.into_iter().flatten().for_each(|other| interface.adopt_kernels_of(other));
 
     thread::scope(|scope| {
@@ -150,9 +155,12 @@ fn find(
             })
         });
         let dependence = Dependence::new(&expansion, settings);
-        let mut guards = guards::generate(&interface, settings);
+        if guards.kernels.len() < interface.kernels.len() {
+            guards = guards::generate(&interface, settings);
+        }
         guards::allow_any_width(&mut guards, &interface, &dependence);
-        let (source, bindings) = (sources.resolved.key(), codegen::bindings(&interface, sources, &dependence));
+        let bindings = if depth == Depth::Recipe { Bindings::default() } else { codegen::bindings(&interface, sources, &dependence) };
+        let (source, interface) = (sources.resolved.key(), Interface::digest(&interface));
         let warnings = match reviewing.and_then(|thread| thread.join().ok()).transpose()? {
             Some(Review::Passed(warnings)) => Some(warnings),
             Some(Review::Inconclusive(reason)) => {
@@ -163,7 +171,7 @@ fn find(
         };
         Ok(Findings {
             source,
-            interface: Interface::digest(&interface),
+            interface,
             guards,
             reentries: sources.resolved.tree.links.reentries,
             bindings,

@@ -1,10 +1,10 @@
 //! A map that lends out its values while other threads add to it.
 
 use cl_embed_core::workers::lock;
-use std::collections::HashMap;
+use cl_embed_core::sorted::SortedMap;
 use std::sync::{Arc, Mutex};
 
-pub(crate) struct AppendOnly<V>(Mutex<HashMap<String, Arc<V>>>);
+pub(crate) struct AppendOnly<V>(Mutex<SortedMap<String, Arc<V>>>);
 
 impl<V> Default for AppendOnly<V> {
     fn default() -> Self {
@@ -21,6 +21,6 @@ impl<V> AppendOnly<V> {
     /// The value under `key`, which is `value` unless there was one.
     pub fn insert(&self, key: &str, value: V) -> &V {
         // SAFETY: as in `get`.
-        unsafe { &*Arc::as_ptr(lock(&self.0).entry(key.into()).or_insert_with(|| Arc::new(value))) }
+        unsafe { &*Arc::as_ptr(lock(&self.0).get_or_insert(key.into(), Arc::new(value))) }
     }
 }

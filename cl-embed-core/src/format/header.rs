@@ -6,7 +6,7 @@ use crate::identity::Rule;
 use crate::settings::Settings;
 use crate::source::SourceKey;
 use crate::{wire_enum, wire_struct};
-use std::collections::{BTreeMap, BTreeSet};
+use crate::sorted::SortedMap;
 
 /// The extension of artifact files.
 pub const EXTENSION: &str = "clembed";
@@ -86,8 +86,8 @@ impl Provenance {
 
     /// A kernel that only one of the two has, or that has other arguments in the other.
     pub fn differing_kernel<'a>(&'a self, other: &'a Self) -> Option<&'a str> {
-        let [ours, theirs] = [self, other].map(|provenance| BTreeSet::from_iter(&provenance.interface));
-        ours.symmetric_difference(&theirs).next().map(|(name, _)| name.as_str())
+        let only_in = |one: &'a Self, other: &Self| one.interface.iter().find(|kernel| !other.interface.contains(kernel));
+        (self.interface != other.interface).then(|| only_in(self, other).or(only_in(other, self)))?.map(|(name, _)| name.as_str())
     }
 }
 
@@ -97,7 +97,7 @@ pub struct KernelNote {
     /// Its name.
     pub name: String,
     /// What the compiler reported, such as `registers`, `spills` and `local memory`.
-    pub resources: BTreeMap<String, u64>,
+    pub resources: SortedMap<String, u64>,
     /// The feature that it needs and the device lacks, so that it has no code here.
     pub lacks: Option<String>,
 }

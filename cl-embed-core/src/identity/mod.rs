@@ -9,7 +9,7 @@ pub use version::Version;
 pub use winners::{Winner, Winners, WinnersError};
 
 use crate::wire_enum;
-use std::collections::BTreeMap;
+use crate::sorted::{SortedMap};
 use std::fmt;
 
 wire_enum! {
@@ -54,7 +54,7 @@ wire_enum! {
 
 /// A device's facts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Identity(BTreeMap<Fact, String>);
+pub struct Identity(SortedMap<Fact, String>);
 
 crate::wire_struct!(Identity { 0 });
 

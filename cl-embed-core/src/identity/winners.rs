@@ -5,7 +5,7 @@
 
 use super::{Fact, Identity, Rule, Test};
 use crate::settings::{Options, SettingError, Settings};
-use std::collections::BTreeMap;
+use crate::sorted::{SortedMap};
 use std::fmt;
 
 /// The facts that a selector can name, from the most telling on.
@@ -26,7 +26,7 @@ pub struct Winner {
     /// Its devices.
     pub selector: Rule,
     /// Each macro's value.
-    pub defines: BTreeMap<String, String>,
+    pub defines: SortedMap<String, String>,
     /// The local size, in no dimensions if there is none.
     pub local: Vec<usize>,
     /// Where it is in its file, counted from 1.

@@ -49,7 +49,8 @@ pub fn select(wanted: Wanted<'_>, headers: &[Header]) -> Selection {
         fitting.retain(|(_, header)| !(header.kind == Kind::Spirv && wanted.can_compile));
         // Of the architectures that serve a card, the latest knows most about it.
         let architecture = |header: &Header| Version::parse(header.rule.get(Fact::ComputeCapability));
-        fitting.sort_by_key(|(_, header)| (header.kind, header.maker, Reverse(architecture(header))));
+        let rank = |header: &Header| (header.kind, header.maker, Reverse(architecture(header)));
+        crate::sorted::sort_by(&mut fitting, |first, second| rank(first.1).cmp(&rank(second.1)));
         if fitting.is_empty() {
             Err(Reason::SourcePreferred)
         } else {

@@ -7,7 +7,7 @@ pub use define::{Define, DefineValue};
 pub use property::Property;
 
 use crate::wire_enum;
-use std::collections::{BTreeMap, BTreeSet};
+use crate::sorted::{SortedMap, SortedSet};
 
 /// Defines and compiler options, added to a program's own when it is loaded.
 ///
@@ -116,11 +116,11 @@ pub struct Settings {
     /// The language version.
     pub standard: Standard,
     /// Macros by name.
-    pub defines: BTreeMap<String, Define>,
+    pub defines: SortedMap<String, Define>,
     /// Device properties that have yet to become macros.
-    pub device_defines: BTreeSet<String>,
+    pub device_defines: SortedSet<String>,
     /// Compiler options other than `-cl-std`.
-    pub options: BTreeSet<String>,
+    pub options: SortedSet<String>,
 }
 
 crate::wire_struct!(Settings { standard, defines, device_defines, options });
@@ -131,7 +131,7 @@ impl Settings {
         let mut settings = self.clone();
         for (name, value) in &added.defines {
             let (name, define) = Define::checked(name, value)?;
-            settings.device_defines.remove(&name);
+            settings.device_defines.retain(|property| *property != name);
             settings.defines.insert(name, define);
         }
         for option in &added.options {
@@ -160,10 +160,10 @@ impl Settings {
         &self,
         mut read: impl FnMut(&'static Property) -> Result<u64, E>,
     ) -> Result<Self, E> {
-        let mut settings = self.clone();
-        for name in std::mem::take(&mut settings.device_defines) {
-            let value = DefineValue::from(read(Property::named(&name)?)?);
-            settings.defines.insert(name.clone(), Define::checked(&name, &value)?.1);
+        let mut settings = Self { device_defines: SortedSet::new(), ..self.clone() };
+        for name in self.device_defines.iter() {
+            let value = DefineValue::from(read(Property::named(name)?)?);
+            settings.defines.insert(name.clone(), Define::checked(name, &value)?.1);
         }
         Ok(settings)
     }

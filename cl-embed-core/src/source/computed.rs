@@ -6,7 +6,8 @@
 use crate::digest::Digest;
 use crate::scan::{Directive, header_name, identifiers};
 use crate::settings::{Define, Settings};
-use std::collections::{BTreeMap, BTreeSet};
+use crate::sorted::{self, SortedMap, SortedSet};
+use std::collections::HashMap;
 use std::fmt::Write;
 
 const MAX_COMBINATIONS: usize = 512;
@@ -23,10 +24,10 @@ pub(super) struct Meaning {
     pub spelling: String,
 }
 
-type Meanings<'e> = BTreeMap<&'e str, Result<Vec<Meaning>, TooManyCombinations>>;
+type Meanings<'e> = SortedMap<&'e str, Result<Vec<Meaning>, TooManyCombinations>>;
 
 /// A definition, or none, for each identifier that an expression reaches.
-type Combination<'a> = BTreeMap<&'a str, Option<&'a Define>>;
+type Combination<'a> = SortedMap<&'a str, Option<&'a Define>>;
 
 /// The lines that record which definition of `name` is in force, if any.
 pub(super) fn tag_lines(name: &str, define: Option<&Define>) -> String {
@@ -44,12 +45,12 @@ fn tag(define: &Define) -> u64 {
 }
 
 /// Every state that each macro can be in.
-pub(super) struct Macros(BTreeMap<String, Vec<Option<Define>>>);
+pub(super) struct Macros(HashMap<String, Vec<Option<Define>>>);
 
 impl Macros {
     pub fn new<'a>(directives: impl Iterator<Item = &'a Directive>, settings: &Settings) -> Self {
         let given = settings.defines.iter().map(|(name, define)| (name.clone(), vec![Some(define.clone())]));
-        let mut states: BTreeMap<_, _> = given.collect();
+        let mut states: HashMap<_, _> = given.collect();
         for directive in directives {
             let Some(name) = directive.macro_name() else { continue };
             let known = states.entry(name.to_owned()).or_insert_with(|| vec![None]);
@@ -64,13 +65,13 @@ impl Macros {
     /// Finds what each expression can mean, and adds the macros that decide to `selectors`.
     pub fn evaluate<'e>(
         &self,
-        expressions: impl Iterator<Item = &'e str>,
-        selectors: &mut BTreeSet<String>,
-        mut preprocess: impl FnMut(&str) -> Result<String, String>,
+        expressions: &'e SortedSet<String>,
+        selectors: &mut SortedSet<String>,
+        preprocess: &mut dyn FnMut(&str) -> Result<String, String>,
     ) -> Result<Meanings<'e>, String> {
         let mut meanings = Meanings::new();
         let (mut probe, mut probed) = (String::new(), Vec::new());
-        for expression in expressions.collect::<BTreeSet<_>>() {
+        for expression in expressions.iter().map(String::as_str) {
             let outcome = self.combinations(expression).map(|combinations| {
                 let mut direct = Vec::new();
                 for combination in combinations {
@@ -93,7 +94,7 @@ impl Macros {
             let spelling = rest.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
             if let Some((expression, condition)) = number.parse().ok().and_then(|n: usize| probed.get(n))
                 && let Some(spelling) = spelling.filter(|spelling| header_name(spelling).is_some())
-                && let Some(Ok(found)) = meanings.get_mut(expression)
+                && let Ok(found) = meanings.get_or_insert(expression, Err(TooManyCombinations))
             {
                 found.push(Meaning { condition: condition.clone(), spelling: spelling.into() });
             }
@@ -132,7 +133,9 @@ impl Macros {
                 let mut tails = words.iter().filter_map(|word| name.strip_prefix(word));
                 tails.any(|tail| words.iter().any(|word| tail.ends_with(word)) || tail.ends_with(char::is_numeric))
             });
-            words.extend(pasted.collect::<Vec<_>>());
+            let mut pasted: Vec<_> = pasted.collect();
+            sorted::sort_by(&mut pasted, Ord::cmp);
+            words.append(&mut pasted);
         }
         words.into_iter().find(|word| !decided.contains_key(word))
     }
@@ -147,7 +150,7 @@ fn condition(combination: &Combination<'_>) -> String {
 /// Evaluates the common case, a chain of plain macros, which needs no preprocessor.
 fn follow_aliases<'a>(expression: &'a str, combination: &Combination<'a>) -> Option<&'a str> {
     let chain = std::iter::successors(Some(expression), |name| {
-        let define = (*combination.get(name)?)?;
+        let define = (*combination.get(*name)?)?;
         define.parameters.is_empty().then_some(define.body.as_str())
     });
     let is_final = |text: &str| identifiers(text).all(|word| matches!(combination.get(word), Some(None)));

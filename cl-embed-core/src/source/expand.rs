@@ -4,7 +4,7 @@ use super::{Choice, SourceError, SourceProblem, Tree, computed, include_guard};
 use super::{MAX_INCLUDE_DEPTH, MAX_INCLUSIONS, MAX_PROGRAM_SIZE};
 use crate::scan::{self, Directive};
 use crate::settings::Settings;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 /// The error for a file that includes itself more often than [`Links::reentries`](super::Links).
@@ -25,10 +25,10 @@ const PRAGMA_ONCE: &str = "_Pragma(\"once\")";
 pub struct Expansion {
     /// The defines, then the files, with `#line` directives that give the user's names and lines.
     pub text: String,
-    /// Every macro that the text can define, and whether it has parameters.
-    pub macros: BTreeSet<(String, bool)>,
+    /// Every macro that the text can define, and whether it always has parameters.
+    pub macros: HashMap<String, bool>,
     /// The macros that only keep a header from being read twice.
-    pub include_guards: BTreeSet<String>,
+    pub include_guards: HashSet<String>,
     /// A hash of the defines.
     pub defines: crate::digest::Digest,
 }
@@ -50,16 +50,16 @@ impl Tree {
     pub fn expand_as(&self, settings: &Settings, labels: &[String]) -> Result<Expansion, SourceError> {
         let directives: Vec<_> = self.texts.iter().map(|text| scan::directives(text)).collect();
         let mut changes: HashMap<&str, usize> = settings.defines.keys().map(|name| (name.as_str(), 1)).collect();
-        let mut macros: BTreeSet<_> =
+        let mut macros: HashMap<_, _> =
             settings.defines.iter().map(|(name, define)| (name.clone(), !define.parameters.is_empty())).collect();
         for directive in directives.iter().flatten() {
             let Some(name) = directive.macro_name() else { continue };
             *changes.entry(name).or_default() += 1;
             if directive.name == "define" {
-                macros.insert((name.into(), directive.rest[name.len()..].starts_with('(')));
+                *macros.entry(name.into()).or_insert(true) &= directive.rest[name.len()..].starts_with('(');
             }
         }
-        let mut include_guards = BTreeSet::new();
+        let mut include_guards = HashSet::new();
         let files = directives.iter().zip(&self.texts).zip(labels).zip(&self.links.files).map(
             |(((directives, text), label), links)| {
                 // A guard that anything else defines or undefines says nothing about this file.

@@ -4,27 +4,27 @@
 //! answer in place of the header's name, and made to pass that on.
 
 use crate::scan::{self, Directive};
-use std::collections::BTreeSet;
+use crate::sorted::{SortedSet};
 
 const OPERATORS: [&str; 2] = ["__has_include", "__has_include_next"];
 
 /// The operators, and the macros that stand for them.
-pub(super) struct Askers(BTreeSet<String>);
+pub(super) struct Askers(SortedSet<String>);
 
 impl Askers {
     pub fn new<'a>(directives: impl Iterator<Item = &'a Directive> + Clone) -> Self {
-        let mut askers = Self(OPERATORS.map(String::from).into());
+        let mut askers = Self(OPERATORS.into_iter().map(String::from).collect());
         loop {
             let passing_on = directives.clone().filter(|directive| askers.may_ask(directive)).filter_map(|directive| {
                 let (name, parameters, body) = directive.definition()?;
                 let passes_on = |call: &Call<'_>| scan::identifiers(parameters).any(|own| own == call.operand);
                 (askers.0.contains(body) || askers.calls(body).iter().any(passes_on)).then(|| name.to_owned())
             });
-            let (found, known): (Vec<_>, _) = (passing_on.collect(), askers.0.len());
-            askers.0.extend(found);
-            if askers.0.len() == known {
+            let found: Vec<_> = passing_on.filter(|name| !askers.0.contains(name)).collect();
+            if found.is_empty() {
                 return askers;
             }
+            askers.0.extend(found);
         }
     }
 
@@ -54,7 +54,7 @@ impl Askers {
     /// What follows the directive's name, with each question answered, unless it asks none.
     ///
     /// `answer` is given the operand, and whether the search starts past the asking file.
-    pub fn rewrite(&self, directive: &Directive, mut answer: impl FnMut(&str, bool) -> String) -> Option<String> {
+    pub fn rewrite(&self, directive: &Directive, answer: &mut dyn FnMut(&str, bool) -> String) -> Option<String> {
         if !self.may_ask(directive) {
             return None;
         }

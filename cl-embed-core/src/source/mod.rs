@@ -27,7 +27,7 @@ pub use resolve::{Files, Found, Resolved, Search, normalise, resolve};
 pub use split::Excerpt;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use crate::sorted::{SortedMap, SortedSet};
 
 /// The most bytes in one file.
 pub const MAX_FILE_SIZE: usize = 16 << 20;
@@ -110,7 +110,7 @@ pub struct Links {
     /// The files that make up the program, in order.
     roots: Vec<u32>,
     /// Macros whose definition decides a computed include.
-    selectors: BTreeSet<String>,
+    selectors: SortedSet<String>,
     /// How often a file without a guard may be entered again from within itself.
     pub reentries: u32,
 }
@@ -125,9 +125,9 @@ struct FileLinks {
     /// Whether an `#import` names it, which then is as a `#pragma once`.
     is_imported: bool,
     /// What each `#include` can mean, by line.
-    includes: BTreeMap<u32, Vec<Choice>>,
+    includes: SortedMap<u32, Vec<Choice>>,
     /// What follows a directive's name, with each `__has_include` answered, by line.
-    rewritten: BTreeMap<u32, String>,
+    rewritten: SortedMap<u32, String>,
 }
 
 crate::wire_struct!(FileLinks { name, first_name, is_imported, includes, rewritten });

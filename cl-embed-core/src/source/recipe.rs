@@ -3,7 +3,8 @@
 use super::expand::Expansion;
 use super::{SourceError, Tree, lines};
 use crate::settings::Settings;
-use std::collections::BTreeSet;
+use crate::sorted::{SortedSet};
+use std::collections::HashSet;
 use std::fmt::Write;
 
 /// How the labels of guards begin, in `#line` directives and so in logs.
@@ -53,7 +54,7 @@ pub struct KernelGuard {
     /// The one for other defines, where those may change the width behind a pointer.
     pub text_of_any_width: Option<String>,
     /// Which of [`Guards::types`] its arguments reach.
-    pub types: BTreeSet<u32>,
+    pub types: SortedSet<u32>,
 }
 
 crate::wire_struct!(KernelGuard { name, parameters, text, text_of_any_width, types });
@@ -79,12 +80,16 @@ pub enum Rejection {
 
 impl Guards {
     /// The text to append to `expansion`, for the kernels that are `wanted`.
-    pub fn text(&self, expansion: &Expansion, wanted: impl Fn(&str) -> bool) -> String {
+    pub fn text(&self, expansion: &Expansion, wanted: &dyn Fn(&str) -> bool) -> String {
         let mut body = String::new();
-        let mut written = BTreeSet::new();
+        let mut is_written = vec![false; self.types.len()];
         for kernel in self.kernels.iter().filter(|kernel| wanted(&kernel.name)) {
             let _ = writeln!(body, "#line 1 \"{GUARD_LABEL}{}>\"", kernel.name);
-            body.extend(kernel.types.iter().filter(|&&n| written.insert(n)).map(|&n| self.types[n as usize].as_str()));
+            for &number in kernel.types.iter() {
+                if !std::mem::replace(&mut is_written[number as usize], true) {
+                    body += &self.types[number as usize];
+                }
+            }
             body +=
                 kernel.text_of_any_width.as_ref().filter(|_| expansion.defines != self.defines).unwrap_or(&kernel.text);
         }
@@ -92,14 +97,14 @@ impl Guards {
             return body;
         }
         let mut text = String::from(PRELUDE);
-        let code = body.lines().filter(|line| !line.starts_with('#') && !line.ends_with(AS_WRITTEN));
-        let used: BTreeSet<_> = code.flat_map(crate::scan::identifiers).collect();
-        let calls = body.match_indices('(').filter_map(|(at, _)| body[..at].rsplit(' ').next());
-        let called: BTreeSet<_> = calls.collect();
         // Only the user's macros go: PoCL renames `length` and its like by macro, even as members.
-        for (name, has_parameters) in &expansion.macros {
-            if used.contains(name.as_str()) && (!has_parameters || called.contains(name.as_str())) {
-                let _ = writeln!(text, "#undef {name}");
+        let mut undefined = HashSet::new();
+        for line in body.lines().filter(|line| !expansion.macros.is_empty() && !line.starts_with('#') && !line.ends_with(AS_WRITTEN)) {
+            for token in crate::scan::tokens(line) {
+                let is_expanded = |has_parameters: &bool| !has_parameters || line[token.end()..].starts_with('(');
+                if expansion.macros.get(token.text).is_some_and(is_expanded) && undefined.insert(token.text) {
+                    let _ = writeln!(text, "#undef {}", token.text);
+                }
             }
         }
         text + &body + POSTLUDE
@@ -163,7 +168,7 @@ impl Recipe {
     /// The text that a compiler is given first.
     pub fn text(&self, settings: &Settings) -> Result<String, SourceError> {
         let expansion = self.tree.expand(settings)?;
-        let guards = self.guards.text(&expansion, |_| true);
+        let guards = self.guards.text(&expansion, &|_| true);
         Ok(expansion.text + &guards)
     }
 }

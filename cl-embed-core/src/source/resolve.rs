@@ -7,7 +7,8 @@ use super::{MAX_FILE_SIZE, MAX_PROGRAM_SIZE};
 use crate::digest::Digest;
 use crate::scan::{self, Directive, header_name};
 use crate::settings::Settings;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use crate::sorted::{SortedMap, SortedSet};
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 /// Divides by zero where a device asks about a header that the build could not know of.
@@ -71,7 +72,7 @@ pub fn resolve(files: &mut dyn Files, roots: &[Found], settings: &Settings) -> R
         total_size: 0,
     };
     let roots = roots.iter().map(|root| resolver.load(root.clone())).collect::<Result<Vec<_>, _>>()?;
-    let mut selectors = BTreeSet::new();
+    let mut selectors = SortedSet::new();
     let mut linked = 0;
     // A computed include can bring new headers, and those new definitions of its macros.
     while linked < resolver.read.len() {
@@ -140,7 +141,7 @@ impl ReadFile {
     fn verbatim(&self) -> Digest {
         let targets = self.links.includes.iter().map(|(line, choices)| {
             let files = choices.iter().filter_map(|choice| choice.file.clone().ok());
-            (*line, files.collect::<BTreeSet<_>>())
+            (*line, files.collect::<SortedSet<_>>())
         });
         Digest::of(&(self.contents, targets.collect::<Vec<_>>(), &self.links.rewritten))
     }
@@ -194,8 +195,8 @@ impl Resolver<'_> {
             name: found.name.clone(),
             first_name,
             is_imported: false,
-            includes: BTreeMap::new(),
-            rewritten: BTreeMap::new(),
+            includes: SortedMap::new(),
+            rewritten: SortedMap::new(),
         };
         Ok(ReadFile { contents: Digest::of_bytes(decoded.trim_end().as_bytes()), found, text, directives, links })
     }
@@ -234,11 +235,11 @@ impl Resolver<'_> {
     fn link_what_macros_decide(
         &mut self,
         settings: &Settings,
-        selectors: &mut BTreeSet<String>,
+        selectors: &mut SortedSet<String>,
     ) -> Result<(), SourceError> {
         let all = || self.read.iter().flat_map(|file| &file.directives);
         let askers = Askers::new(all());
-        let (mut sites, mut expressions) = (Vec::new(), BTreeSet::new());
+        let (mut sites, mut expressions) = (Vec::new(), SortedSet::new());
         for (file, read) in self.read.iter().enumerate() {
             for directive in &read.directives {
                 let mut note = |operand: &str, _| {
@@ -247,7 +248,7 @@ impl Resolver<'_> {
                 };
                 if directive.includes() && is_computed(&directive.rest) {
                     note(&directive.rest, false);
-                } else if askers.rewrite(directive, note).is_none() {
+                } else if askers.rewrite(directive, &mut note).is_none() {
                     continue;
                 }
                 sites.push((file, directive.clone()));
@@ -255,13 +256,13 @@ impl Resolver<'_> {
         }
         let Some((first_file, first)) = sites.first() else { return Ok(()) };
         let macros = computed::Macros::new(all(), settings);
-        let preprocess = |text: &str| self.files.preprocess(text);
+        let mut preprocess = |text: &str| self.files.preprocess(text);
         let meanings =
-            (macros.evaluate(expressions.iter().map(String::as_str), selectors, preprocess)).map_err(|reason| {
+            (macros.evaluate(&expressions, selectors, &mut preprocess)).map_err(|reason| {
                 SourceProblem::Computed(reason).at(&self.read[*first_file].found.name, Some(first.line))
             })?;
         for (file, directive) in &sites {
-            let answer = |operand: &str, is_onward| {
+            let mut answer = |operand: &str, is_onward| {
                 let mut exists = |spelling: &str| u8::from(self.find(*file, spelling, is_onward).is_ok());
                 let Some(meanings) = meanings.get(operand) else { return exists(operand).to_string() };
                 let cases = meanings
@@ -270,17 +271,18 @@ impl Resolver<'_> {
                     .map(|meaning| format!("{} ? {} : ", meaning.condition, exists(&meaning.spelling)));
                 format!("({}{UNKNOWN_HEADER})", cases.collect::<String>())
             };
-            if let Some(text) = askers.rewrite(directive, answer) {
+            if let Some(text) = askers.rewrite(directive, &mut answer) {
                 self.read[*file].links.rewritten.insert(directive.line, text);
                 continue;
             }
             let expression = &directive.rest;
+            let Some(meanings) = meanings.get(expression.as_str()) else { continue };
             let mut choices = Vec::new();
-            for meaning in meanings[expression.as_str()].iter().flatten() {
+            for meaning in meanings.iter().flatten() {
                 let file = self.follow(*file, directive, &meaning.spelling);
                 choices.push(Choice { condition: Some(meaning.condition.clone()), file });
             }
-            let otherwise = match &meanings[expression.as_str()] {
+            let otherwise = match meanings {
                 Ok(_) => format!("{expression} does not expand to a header known when the source was embedded"),
                 Err(too_many) => format!("{expression} {too_many}"),
             };

@@ -9,9 +9,12 @@ use std::cell::RefCell;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
-/// Words that mean the same on every device, and that are not types.
-const FIXED: &str = "typedef struct union enum const volatile static signed unsigned sizeof constant __constant global \
-    __global local __local private __private __attribute__ aligned packed ext_vector_type";
+/// Whether a word means the same on every device, and is not a type.
+fn is_fixed(word: &str) -> bool {
+    matches!(word.strip_prefix("__").unwrap_or(word), "constant" | "global" | "local" | "private")
+        || matches!(word, "typedef" | "struct" | "union" | "enum" | "const" | "volatile" | "static" | "signed" | "unsigned")
+        || matches!(word, "sizeof" | "__attribute__" | "aligned" | "packed" | "ext_vector_type")
+}
 
 /// Stands among inputs for any that are not listed, as where a name is pasted together.
 pub const ANYTHING: &str = "##";
@@ -118,7 +121,7 @@ impl<'a> Dependence<'a> {
         let mut items = self.declarations.get(kernel)?.iter().map(|&index| &self.outline.items[index]);
         let tokens = tokens_before(items.rfind(|item| item.body.is_some())?, kernel, parameter)?;
         let text = &self.outline.text[tokens.first()?.start..tokens.last()?.end()];
-        let is_qualifier = |word: &str| word.contains("restrict") || FIXED.split(' ').any(|fixed| fixed == word);
+        let is_qualifier = |word: &str| word.contains("restrict") || is_fixed(word);
         let words = tokens.iter().filter(|token| token.kind == TokenKind::Word && !is_qualifier(token.text));
         let words: Vec<_> = words.map(|token| token.text).filter(|word| Type::builtin(word).is_none()).collect();
         let follows_a_define = self
@@ -156,7 +159,7 @@ fn varies_by_device(name: &str) -> bool {
         None => {
             (is_devices_name(name) || name.starts_with("CLK_"))
                 && !is_maths()
-                && !FIXED.split(' ').any(|fixed| fixed == name)
+                && !is_fixed(name)
         }
     }
 }

@@ -59,8 +59,9 @@ pub fn of_any_width(
 /// Adds the guards for loads with other defines, which may choose other widths.
 pub fn allow_any_width(guards: &mut Guards, interface: &Interface, dependence: &Dependence<'_>) {
     for (guard, kernel) in guards.kernels.iter_mut().zip(&interface.kernels) {
-        let text = kernel_guard(&interface.types, kernel, &|parameter| of_any_width(dependence, kernel, parameter));
-        guard.text_of_any_width = (text != guard.text).then_some(text);
+        let widening = |parameter: &Parameter| of_any_width(dependence, kernel, parameter);
+        let can_widen = kernel.parameters.iter().any(|parameter| widening(parameter).is_some());
+        guard.text_of_any_width = can_widen.then(|| kernel_guard(&interface.types, kernel, &widening));
     }
 }
 

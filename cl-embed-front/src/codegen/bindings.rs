@@ -8,7 +8,7 @@ use crate::check::dependence::Dependence;
 use crate::parse::Interface;
 use crate::read::Sources;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Bindings {
     pub kernels: Vec<KernelCode>,
     pub types: Vec<TypeCode>,

@@ -3,9 +3,8 @@
 use super::names::Namespace;
 use super::rust_types::{RustTypes, library_type, member_name, primitive};
 use crate::parse::{Declared, Enum, Field, Layout, Qualified, Record, Type};
-use proc_macro2::{Ident, Literal, TokenStream};
-use quote::{format_ident, quote};
 use std::collections::BTreeSet;
+use std::fmt::Write;
 
 /// A type that users can replace with one of their own.
 #[derive(Clone, Debug)]
@@ -40,11 +39,9 @@ pub struct MemberCode {
 cl_embed_core::wire_struct!(MemberCode { name, offset, size, numbers, element, is_unaligned });
 
 pub(super) fn generate(types: &RustTypes<'_>) -> Vec<TypeCode> {
-    let builtins = types.builtins.iter().map(|(name, ty)| {
-        let (name, library) = (format_ident!("{name}"), library_type(&ty.base));
-        let doc = format!("OpenCL C's `{name}`.");
-        let definition = quote!(#[doc = #doc] pub type #name = #library;);
-        code(types, ty, &[name], Definition { definition, can_derive: false, members: Vec::new() })
+    let builtins = types.builtins.iter().filter_map(|(name, ty)| {
+        let definition = format!("/// OpenCL C's `{name}`.\npub type {name} = {};", library_type(&ty.base)?);
+        Some(code(types, ty, std::slice::from_ref(name), Definition { definition, can_derive: false, members: Vec::new() }))
     });
     let declared = types.declared.iter().filter_map(|(&declared, names)| {
         let ty = Type::from(declared).into();
@@ -54,33 +51,30 @@ pub(super) fn generate(types: &RustTypes<'_>) -> Vec<TypeCode> {
             Declared::Record(index) if types.types.records[index].is_union() => union(types, &types.types.records[index], name, layout),
             Declared::Record(index) => structure(types, &types.types.records[index], name, layout),
         };
-        parts.definition.extend(quote! {
-            // Every byte belongs to a field that is `Pod`, as the assertions of size and offsets show.
-            unsafe impl __cl_embed::bytemuck::Zeroable for #name {}
-            unsafe impl __cl_embed::bytemuck::Pod for #name {}
-            impl ::core::default::Default for #name {
-                fn default() -> Self { __cl_embed::bytemuck::Zeroable::zeroed() }
-            }
-            impl __cl_embed::__private::Describe for #name {
-                fn describe(&self) -> __cl_embed::__private::Described<'_> { __cl_embed::__private::Described::value(self) }
-            }
-        });
+        // Every byte belongs to a field that is `Pod`, as the assertions of size and offsets show.
+        let _ = write!(
+            parts.definition,
+            "unsafe impl __cl_embed::bytemuck::Zeroable for {name} {{}}
+            unsafe impl __cl_embed::bytemuck::Pod for {name} {{}}
+            impl ::core::default::Default for {name} {{
+                fn default() -> Self {{ __cl_embed::bytemuck::Zeroable::zeroed() }}
+            }}
+            impl __cl_embed::__private::Describe for {name} {{
+                fn describe(&self) -> __cl_embed::__private::Described<'_> {{ __cl_embed::__private::Described::value(self) }}
+            }}"
+        );
         Some(code(types, &ty, names, parts))
     });
     builtins.chain(declared).collect()
 }
 
 struct Definition {
-    definition: TokenStream,
+    definition: String,
     can_derive: bool,
     members: Vec<MemberCode>,
 }
 
-fn number(value: u64) -> Literal {
-    Literal::u64_unsuffixed(value)
-}
-
-fn code(types: &RustTypes<'_>, ty: &Qualified, names: &[Ident], parts: Definition) -> TypeCode {
+fn code(types: &RustTypes<'_>, ty: &Qualified, names: &[String], parts: Definition) -> TypeCode {
     let Definition { definition, can_derive, members: own_members } = parts;
     let Layout { size, alignment } = types.types.known_layout(ty).unwrap_or(Layout { size: 0, alignment: 1 });
     let mut held = BTreeSet::new();
@@ -88,31 +82,28 @@ fn code(types: &RustTypes<'_>, ty: &Qualified, names: &[Ident], parts: Definitio
     let members = held.into_iter().flat_map(|declared| types.types.fields(declared));
     let holds = members.filter_map(|field| types.replaceable_name(field.ty.innermost()));
     TypeCode {
-        names: names.iter().map(Ident::to_string).collect(),
-        definition: definition.to_string(),
+        names: names.into(),
+        definition,
         can_derive,
-        holds: holds.map(|name| name.to_string()).collect(),
+        holds: holds.collect(),
         size,
         alignment,
         members: own_members,
     }
 }
 
-fn enumeration(definition: &Enum, name: &Ident) -> Option<Definition> {
+fn enumeration(definition: &Enum, name: &str) -> Option<Definition> {
     let integer = primitive(definition.scalar.as_ref().ok()?);
     let mut namespace = Namespace::default();
-    let constants = definition.enumerators.iter().map(|(name, value)| {
-        let (doc, name, value) =
-            (format!("The value {value}."), namespace.claim(name), Literal::i128_unsuffixed(*value));
-        quote!(#[doc = #doc] pub const #name: Self = Self(#value);)
-    });
-    let definition = quote! {
-        /// An enum of the kernel's. As in C, it can hold any integer.
+    let constants = definition.enumerators.iter().map(|(name, value)| format!("/// The value {value}.\npub const {}: Self = Self({value});", namespace.claim(name)));
+    let definition = format!(
+        "/// An enum of the kernel's. As in C, it can hold any integer.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[repr(transparent)]
-        pub struct #name(pub #integer);
-        impl #name { #(#constants)* }
-    };
+        pub struct {name}(pub {integer});
+        impl {name} {{ {} }}",
+        constants.collect::<String>()
+    );
     Some(Definition { definition, can_derive: false, members: Vec::new() })
 }
 
@@ -121,26 +112,26 @@ fn members<'a>(
     types: &RustTypes<'_>,
     record: &'a Record,
     namespace: &mut Namespace,
-) -> Vec<(&'a Field, Ident, TokenStream)> {
+) -> Vec<(&'a Field, String, String)> {
     let member = |(position, field): (usize, &'a Field)| {
         Some((
             field,
             namespace.claim(&member_name(field.name.as_deref(), position)),
-            types.of(&field.ty, &quote!(self))?,
+            types.of(&field.ty, "self")?,
         ))
     };
     record.fields.iter().enumerate().filter_map(member).collect()
 }
 
-fn structure(types: &RustTypes<'_>, record: &Record, name: &Ident, layout: Layout) -> Definition {
+fn structure(types: &RustTypes<'_>, record: &Record, name: &str, layout: Layout) -> Definition {
     let mut namespace = Namespace::default();
     let members = members(types, record, &mut namespace);
     let is_packed = layout.alignment == 1;
-    let (mut fields, mut described) = (TokenStream::new(), Vec::new());
-    let mut pad = |fields: &mut TokenStream, from: u64, to: u64| {
+    let (mut fields, mut described) = (String::new(), Vec::new());
+    let mut pad = |fields: &mut String, from: u64, to: u64| {
         if to > from {
-            let (name, length) = (namespace.claim(&format!("_padding{from}")), number(to - from));
-            fields.extend(quote!(#[doc = "Unused bytes."] pub #name: __cl_embed::types::Padding<#length>,));
+            let (name, length) = (namespace.claim(&format!("_padding{from}")), to - from);
+            let _ = write!(fields, "/// Unused bytes.\npub {name}: __cl_embed::types::Padding<{length}>,");
         }
     };
     let mut end = 0;
@@ -152,8 +143,8 @@ fn structure(types: &RustTypes<'_>, record: &Record, name: &Ident, layout: Layou
         let is_primitive = types.replaceable_name(element).is_none();
         // Rust lets a packed struct hold no type that has an alignment of its own.
         let fits = field.offset.is_multiple_of(alignment) && alignment <= layout.alignment || is_packed && is_primitive;
-        let (name, numbers) = (member.to_string(), is_primitive.then(|| rust_type.to_string()));
-        let element = types.replaceable_name(element).map(|name| (name.to_string(), field.ty.depth()));
+        let (name, numbers) = (member.clone(), is_primitive.then(|| rust_type.clone()));
+        let element = types.replaceable_name(element).map(|name| (name, field.ty.depth()));
         described.push(MemberCode {
             name,
             offset: field.offset,
@@ -162,53 +153,51 @@ fn structure(types: &RustTypes<'_>, record: &Record, name: &Ident, layout: Layou
             element,
             is_unaligned: !fits,
         });
-        let rust_type = if fits { rust_type } else { quote!(__cl_embed::types::Unaligned<#rust_type>) };
+        let rust_type = if fits { rust_type } else { format!("__cl_embed::types::Unaligned<{rust_type}>") };
         let doc = format!("`{}`, at offset {}.", types.types.spell(&field.ty), field.offset);
-        fields.extend(quote!(#[doc = #doc] pub #member: #rust_type,));
+        let _ = write!(fields, "#[doc = {doc:?}] pub {member}: {rust_type},");
     }
     pad(&mut fields, end, layout.size);
-    let alignment = number(layout.alignment);
-    let repr = if is_packed { quote!(packed) } else { quote!(align(#alignment)) };
-    let definition = quote! {
-        /// A struct of the kernel's. Make one with `..Default::default()`, which fills the padding.
+    let repr = if is_packed { "packed".into() } else { format!("align({})", layout.alignment) };
+    let definition = format!(
+        "/// A struct of the kernel's. Make one with `..Default::default()`, which fills the padding.
         #[derive(Clone, Copy)]
-        #[repr(C, #repr)]
-        pub struct #name { #fields }
-    };
+        #[repr(C, {repr})]
+        pub struct {name} {{ {fields} }}"
+    );
     Definition { definition, can_derive: true, members: described }
 }
 
 /// A Rust union can have uninitialised bytes and so cannot be `Pod`: these are bytes with accessors.
-fn union(types: &RustTypes<'_>, record: &Record, name: &Ident, layout: Layout) -> Definition {
+fn union(types: &RustTypes<'_>, record: &Record, name: &str, layout: Layout) -> Definition {
     let mut namespace = Namespace::default();
     let accessors = members(types, record, &mut namespace).into_iter().map(|(field, getter, rust_type)| {
-        let plain = getter.to_string().replace("r#", "");
+        let (plain, size) = (getter.trim_start_matches("r#"), field.size);
         let (setter, maker) = (namespace.claim(&format!("set_{plain}")), namespace.claim(&format!("from_{plain}")));
-        let size = number(field.size);
-        quote! {
-            /// Reads the bytes as this member.
-            pub fn #getter(&self) -> #rust_type { __cl_embed::bytemuck::pod_read_unaligned(&self.bytes[..#size]) }
+        format!(
+            "/// Reads the bytes as this member.
+            pub fn {getter}(&self) -> {rust_type} {{ __cl_embed::bytemuck::pod_read_unaligned(&self.bytes[..{size}]) }}
             /// Writes this member's bytes.
-            pub fn #setter(&mut self, __value: #rust_type) { self.bytes[..#size].copy_from_slice(__cl_embed::bytemuck::bytes_of(&__value)) }
+            pub fn {setter}(&mut self, __value: {rust_type}) {{ self.bytes[..{size}].copy_from_slice(__cl_embed::bytemuck::bytes_of(&__value)) }}
             /// Makes the union from this member, with any other bytes zero.
-            pub fn #maker(__value: #rust_type) -> Self {
+            pub fn {maker}(__value: {rust_type}) -> Self {{
                 let mut __whole: Self = __cl_embed::bytemuck::Zeroable::zeroed();
-                Self::#setter(&mut __whole, __value);
+                Self::{setter}(&mut __whole, __value);
                 __whole
-            }
-        }
+            }}"
+        )
     });
-    let (size, alignment) = (number(layout.size), number(layout.alignment));
-    let repr = (layout.alignment > 1).then(|| quote!(align(#alignment)));
-    let definition = quote! {
-        /// A union of the kernel's.
+    let (accessors, Layout { size, alignment }) = (accessors.collect::<String>(), layout);
+    let repr = if alignment > 1 { format!("align({alignment})") } else { String::new() };
+    let definition = format!(
+        "/// A union of the kernel's.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        #[repr(C, #repr)]
-        pub struct #name {
+        #[repr(C, {repr})]
+        pub struct {name} {{
             /// The bytes that the members share.
-            pub bytes: [::core::primitive::u8; #size],
-        }
-        impl #name { #(#accessors)* }
-    };
+            pub bytes: [::core::primitive::u8; {size}],
+        }}
+        impl {name} {{ {accessors} }}"
+    );
     Definition { definition, can_derive: false, members: Vec::new() }
 }

@@ -6,7 +6,6 @@ use crate::check::dependence::{ANYTHING, Dependence};
 use crate::parse::{Constant, Interface, Type};
 use crate::reference::is_devices_name;
 use cl_embed_core::format::ParameterKind;
-use quote::quote;
 use std::collections::HashSet;
 use std::fmt::Write;
 
@@ -51,7 +50,7 @@ pub(super) fn generate<'a>(
         let rust_type = if !is_generated {
             None
         } else if is_known {
-            types.of(ty, &quote!(self))
+            types.of(ty, "self")
         } else {
             library_type(&ty.base)
         };

@@ -2,13 +2,12 @@
 
 use super::comments;
 use super::names::Namespace;
-use super::rust_types::{RustTypes, library_type};
+use super::rust_types::{RustTypes, library_name, library_type};
 use crate::check::dependence::Dependence;
 use crate::check::guards::of_any_width;
 use crate::parse::{self, Declared, ImageAccess, Interface, Kernel, Qualified, Space, Type, Types};
 use crate::read::Sources;
 use cl_embed_core::format::{Access, Element, Parameter, ParameterKind};
-use quote::quote;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What Rust would take for a pattern, were a parameter named so.
@@ -48,7 +47,7 @@ pub(super) fn generate(
 ) -> Vec<KernelCode> {
     let enums = types.declared.iter().filter(|(declared, _)| matches!(declared, Declared::Enum(_)));
     let reserved =
-        Namespace::without(PATTERNS.map(String::from).into_iter().chain(enums.map(|(_, names)| names[0].to_string())));
+        Namespace::without(PATTERNS.into_iter().chain(enums.map(|(_, names)| names[0].as_str())));
     let files: BTreeSet<_> = interface.kernels.iter().map(|kernel| kernel.start.file).collect();
     let texts: Vec<_> = files.into_iter().filter_map(|file| Some((file, sources.text(file)?))).collect();
     let lines: BTreeMap<_, Vec<_>> = texts.iter().map(|(file, text)| (*file, text.lines().collect())).collect();
@@ -57,7 +56,7 @@ pub(super) fn generate(
         let mut namespace = reserved.clone();
         KernelCode {
             name: kernel.name.clone(),
-            method: methods.claim(&kernel.name).to_string(),
+            method: methods.claim(&kernel.name),
             comment: lines
                 .get(&kernel.start.file)
                 .map(|lines| comments::above(lines, kernel.start.line))
@@ -79,7 +78,7 @@ fn describe(
     parameter: &parse::Parameter,
     namespace: &mut Namespace,
 ) -> ParameterCode {
-    let (ty, payload, module) = (&parameter.ty, parameter.ty.payload(), quote!(__cl_module));
+    let (ty, payload) = (&parameter.ty, parameter.ty.payload());
     let any_width = of_any_width(dependence, kernel, parameter).map(|(scalar, _)| scalar);
     let kind = match ty.base {
         _ if ty.is_pipe => ParameterKind::Pipe,
@@ -102,11 +101,10 @@ fn describe(
     ParameterCode {
         parameter: Parameter { name, declaration, kind, access, element: element(types.types, payload) },
         space: parameter.space().name().into(),
-        rust_name: namespace.claim(&parameter.name).to_string(),
-        element: types.of(payload, &module).map(|ty| ty.to_string()),
+        rust_name: namespace.claim(&parameter.name),
+        element: types.of(payload, MODULE),
         component: scalar
-            .and_then(|scalar| library_type(&scalar).or(types.of(&scalar.into(), &module)))
-            .map(|ty| ty.to_string()),
+            .and_then(|scalar| library_type(&scalar).or(types.of(&scalar.into(), MODULE))),
         type_name: dependence.written(&kernel.name, &parameter.name).and_then(|written| written.type_name),
     }
 }
@@ -120,8 +118,7 @@ fn is_packed(types: &Types, ty: &Qualified) -> bool {
 }
 
 fn element(types: &Types, ty: &Qualified) -> Element {
-    let of_library = library_type(&ty.base).and_then(|path| Some(path.into_iter().last()?.to_string()));
-    let (rust_name, is_replaceable) = match (&ty.base, of_library) {
+        let (rust_name, is_replaceable) = match (&ty.base, library_name(&ty.base)) {
         (_, Some(name)) => (name, true),
         (Type::Scalar(number), _) => (number.primitive.into(), false),
         (Type::Pointer(_), _) => ("u64".into(), false),

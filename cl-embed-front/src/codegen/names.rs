@@ -1,11 +1,10 @@
 //! Rust identifiers for C's.
 
-use proc_macro2::{Ident, Span};
 use std::collections::HashSet;
 
-const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum extern false \
+const KEYWORDS: &str = " abstract as async await become box break const continue do dyn else enum extern false \
     final fn for gen if impl in let loop macro match mod move mut override priv pub ref return static struct \
-    trait true try type typeof unsafe unsized use virtual where while yield";
+    trait true try type typeof unsafe unsized use virtual where while yield ";
 /// Keywords that have no raw form.
 const UNUSABLE: [&str; 5] = ["self", "Self", "super", "crate", "_"];
 
@@ -19,7 +18,7 @@ impl Namespace {
     }
 
     /// Takes `wanted`, with underscores added until it is free.
-    pub fn claim(&mut self, wanted: &str) -> Ident {
+    pub fn claim(&mut self, wanted: &str) -> String {
         let mut name = if wanted.starts_with(|c: char| c.is_ascii_digit()) { "_".to_owned() } else { String::new() };
         for character in wanted.chars() {
             match character {
@@ -32,7 +31,6 @@ impl Namespace {
         while name.is_empty() || UNUSABLE.contains(&name.as_str()) || !self.0.insert(name.clone()) {
             name.push('_');
         }
-        let is_keyword = KEYWORDS.split(' ').any(|keyword| keyword == name);
-        if is_keyword { Ident::new_raw(&name, Span::call_site()) } else { Ident::new(&name, Span::call_site()) }
+        if KEYWORDS.contains(&format!(" {name} ")) { format!("r#{name}") } else { name }
     }
 }

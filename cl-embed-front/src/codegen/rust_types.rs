@@ -3,8 +3,6 @@
 use super::names::Namespace;
 use crate::check::dependence::Dependence;
 use crate::parse::{Declared, Interface, Qualified, Scalar, Type, Types};
-use proc_macro2::{Ident, Literal, TokenStream};
-use quote::{format_ident, quote};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The generated module's own items.
@@ -14,7 +12,7 @@ const OUR_ITEMS: [&str; 8] =
 pub(super) struct RustTypes<'a> {
     pub types: &'a Types,
     /// Each struct's, union's and enum's name, then its aliases.
-    pub declared: BTreeMap<Declared, Vec<Ident>>,
+    pub declared: BTreeMap<Declared, Vec<String>>,
     /// The vectors and halves in use, by their C names.
     pub builtins: BTreeMap<String, Qualified>,
     /// The names that these take.
@@ -67,7 +65,7 @@ impl<'a> RustTypes<'a> {
             for (position, field) in types.fields(owner).iter().enumerate() {
                 if let Some(inner) = field.ty.innermost().declared().filter(|inner| !named.declared.contains_key(inner))
                 {
-                    let owner = named.declared.get(&owner).map(|names| names[0].to_string()).unwrap_or_default();
+                    let owner = named.declared.get(&owner).map(|names| names[0].as_str()).unwrap_or_default();
                     let name =
                         format!("{}_{}", owner.trim_start_matches("r#"), member_name(field.name.as_deref(), position));
                     named.declared.insert(inner, vec![namespace.claim(&name)]);
@@ -78,26 +76,23 @@ impl<'a> RustTypes<'a> {
     }
 
     /// The Rust type, as seen from where `module` is the program's module. `void` has none.
-    pub fn of(&self, ty: &Qualified, module: &TokenStream) -> Option<TokenStream> {
+    pub fn of(&self, ty: &Qualified, module: &str) -> Option<String> {
         if let Some(name) = self.replaceable_name(&ty.base) {
-            return Some(quote!(#module::#name));
+            return Some(format!("{module}::{name}"));
         }
         match &ty.base {
             Type::Scalar(scalar) => Some(primitive(scalar)),
-            Type::Pointer(_) => Some(quote!(::core::primitive::u64)),
-            Type::Array(element, length) => {
-                let (element, length) = (self.of(element, module)?, Literal::u64_unsuffixed(*length));
-                Some(quote!([#element; #length]))
-            }
+            Type::Pointer(_) => Some("::core::primitive::u64".into()),
+            Type::Array(element, length) => Some(format!("[{}; {length}]", self.of(element, module)?)),
             _ => None,
         }
     }
 
     /// The name under which the module defines the type, if it does.
-    pub fn replaceable_name(&self, ty: &Type) -> Option<Ident> {
+    pub fn replaceable_name(&self, ty: &Type) -> Option<String> {
         match ty.declared() {
             Some(declared) => Some(self.declared.get(&declared)?[0].clone()),
-            None => alias_name(ty).map(|name| format_ident!("{name}")),
+            None => alias_name(ty),
         }
     }
 }
@@ -115,14 +110,16 @@ fn alias_name(ty: &Type) -> Option<String> {
     }
 }
 
-pub(super) fn primitive(scalar: &Scalar) -> TokenStream {
-    let name = format_ident!("{}", scalar.primitive);
-    quote!(::core::primitive::#name)
+pub(super) fn primitive(scalar: &Scalar) -> String {
+    format!("::core::primitive::{}", scalar.primitive)
 }
 
-/// The library's type for a vector or a half.
-pub(super) fn library_type(ty: &Type) -> Option<TokenStream> {
-    let name = alias_name(ty)?;
-    let name = format_ident!("{}{}", name[..1].to_uppercase(), &name[1..]);
-    Some(quote!(__cl_embed::types::#name))
+/// What the library calls a vector or a half.
+pub(super) fn library_name(ty: &Type) -> Option<String> {
+    alias_name(ty).map(|name| name[..1].to_uppercase() + &name[1..])
+}
+
+/// The same, with its path.
+pub(super) fn library_type(ty: &Type) -> Option<String> {
+    library_name(ty).map(|name| format!("__cl_embed::types::{name}"))
 }

@@ -104,7 +104,7 @@ impl AssociatedTypes {
                 .type_name
                 .clone()
                 .unwrap_or_else(|| format!("{}_{}", kernel.name, codes[0].1.parameter.name));
-            self.all.push((self.namespace.claim(&name).to_string(), each));
+            self.all.push((self.namespace.claim(&name), each));
             self.all.len() - 1
         });
         Some(format!("<Self as Variant>::{}", self.all[index].0))

@@ -9,6 +9,6 @@ use cl_embed_core::wire::borsh;
 /// `root` is the package root, and `spec` what the macro embedded for the purpose.
 pub fn reload(root: &str, spec: &[u8]) -> Result<(Provenance, Recipe), String> {
     let spec = borsh::from_slice(spec).map_err(|error| error.to_string())?;
-    let program = Analysis::analyse(&Session::new(Caller::Application, root.into()), spec, Depth::Declarations);
+    let program = Analysis::analyse(&Session::new(Caller::Application, root.into()), spec, Depth::Recipe);
     program.map(|program| (program.provenance, program.recipe)).map_err(|error| error.to_string())
 }

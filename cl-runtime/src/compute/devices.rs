@@ -34,7 +34,7 @@ pub(super) fn allowed() -> Result<Vec<(usize, Device)>> {
         },
     };
     let mut allowed: Vec<_> = all.iter().copied().enumerate().filter(is_allowed).collect();
-    allowed.sort_by_cached_key(|(_, device)| std::cmp::Reverse(rank(*device)));
+    cl_embed_core::sorted::sort_by(&mut allowed, |first, second| rank(second.1).cmp(&rank(first.1)));
     let numbered = || all.iter().enumerate().map(|(number, device)| format!("{number} = {}", label(*device))).collect();
     if allowed.is_empty() { Err(Error::NoSuchDevice { wanted, devices: numbered() }) } else { Ok(allowed) }
 }

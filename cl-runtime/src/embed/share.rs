@@ -7,13 +7,13 @@ use cl_embed_core::digest::Digest;
 use cl_embed_core::settings::Options;
 use cl_embed_core::workers::lock;
 use opencl3::context::Context;
-use std::collections::BTreeMap;
+use cl_embed_core::sorted::{SortedMap};
 use std::sync::{Arc, Mutex, Weak};
 
 type Cell = Arc<Mutex<Weak<Loaded>>>;
 
 // A live program retains its context, so the handles in its key cannot have been reused.
-static CELLS: Mutex<BTreeMap<Digest, Cell>> = Mutex::new(BTreeMap::new());
+static CELLS: Mutex<SortedMap<Digest, Cell>> = Mutex::new(SortedMap::new());
 
 /// Gives an equal live program, waiting for a thread that is loading it, or loads it.
 pub(super) fn load(blueprint: Blueprint, context: &Context, options: &Options) -> Result<Program> {
@@ -30,7 +30,7 @@ pub(super) fn load(blueprint: Blueprint, context: &Context, options: &Options) -
         if cells.len().is_power_of_two() {
             cells.retain(|_, cell| Arc::strong_count(cell) > 1 || lock(cell).strong_count() > 0);
         }
-        cells.entry(key).or_default().clone()
+        cells.get_or_insert(key, Cell::default()).clone()
     };
     let mut shared = lock(&cell);
     let loaded = shared.upgrade().map_or_else(|| Loaded::new(blueprint, context, options).map(Arc::new), Ok)?;

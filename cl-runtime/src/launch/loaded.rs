@@ -130,7 +130,7 @@ impl Loaded {
         };
         let recipe = self.blueprint.recipe().ok_or_else(unknown)?;
         let expansion = recipe.tree.expand(&supply.provenance().settings)?;
-        let text = expansion.text.clone() + &recipe.guards.text(&expansion, |name| Some(name) == kernel);
+        let text = expansion.text.clone() + &recipe.guards.text(&expansion, &|name| Some(name) == kernel);
         Ok(*self.answers.insert(&key, probe::evaluate(supply, &text, (ty, expression), None)?))
     }
 }

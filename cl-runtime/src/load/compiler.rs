@@ -10,7 +10,7 @@ use cl_embed_core::settings::Settings;
 use cl_embed_core::source::{Expansion, Guards, KernelGuard, Outline, Reach, Recipe, Rejection};
 use opencl3::kernel::Kernel;
 use opencl3::program::Program as RawProgram;
-use std::collections::BTreeMap;
+use cl_embed_core::sorted::{SortedMap};
 
 /// With nothing visible outside the text, a compiler checks every function and makes code for none.
 const HIDE_FUNCTIONS: [&str; 2] = [
@@ -36,7 +36,7 @@ pub struct Accepted {
     /// The program, less the kernels that the device cannot have.
     pub expansion: Expansion,
     /// Those kernels, each with the feature that it needs.
-    pub lacks: BTreeMap<String, String>,
+    pub lacks: SortedMap<String, String>,
 }
 
 impl Accepted {
@@ -85,7 +85,7 @@ impl DeviceCompiler<'_> {
         // Hiding functions raises warnings, and silencing those would hide the user's too.
         let ([open, close], quiet) =
             if self.settings.options.contains("-Werror") { ([""; 2], "") } else { (HIDE_FUNCTIONS, " -w") };
-        let text = [open, &expansion.text, &guards.text(expansion, |_| true), close].concat();
+        let text = [open, &expansion.text, &guards.text(expansion, &|_| true), close].concat();
         self.attempt(&text, reach, quiet, |text, options| {
             self.devices.compiles(text, options).then_some(()).ok_or_else(String::new)
         })
@@ -94,7 +94,7 @@ impl DeviceCompiler<'_> {
 
     /// Builds the whole program, less any kernels that need what the device lacks.
     pub fn verify(&self, recipe: &Recipe) -> Result<(Accepted, RawProgram), Rejection> {
-        let mut accepted = Accepted { expansion: recipe.tree.expand(self.settings)?, lacks: BTreeMap::new() };
+        let mut accepted = Accepted { expansion: recipe.tree.expand(self.settings)?, lacks: SortedMap::new() };
         let (mut guards, mut first_rejection) = (recipe.guards.clone(), None);
         loop {
             let outline = Outline::new(&accepted.expansion.text);

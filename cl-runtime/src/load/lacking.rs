@@ -2,7 +2,8 @@
 
 use crate::vendor::Hardware;
 use cl_embed_core::source::{LineMap, Outline};
-use std::collections::{BTreeMap, HashMap};
+use cl_embed_core::sorted::{SortedMap};
+use std::collections::{HashMap};
 
 pub(super) struct Reduced {
     pub text: String,
@@ -12,7 +13,7 @@ pub(super) struct Reduced {
 
 /// Removes each declaration in which `log` complains of a missing feature, and all that use it.
 pub(super) fn reduce(outline: &Outline<'_>, log: &str, hardware: &Hardware) -> Option<Reduced> {
-    let (lines, mut removed) = (LineMap::new(outline.text), BTreeMap::new());
+    let (lines, mut removed) = (LineMap::new(outline.text), SortedMap::new());
     for (line, feature) in
         log.lines().filter(|_| outline.is_exact).filter_map(|line| Some((line, hardware.feature_missed_in(line)?)))
     {
@@ -22,12 +23,12 @@ pub(super) fn reduce(outline: &Outline<'_>, log: &str, hardware: &Hardware) -> O
             .filter_map(|offset| outline.items.iter().position(|item| item.span.contains(&offset)));
         removed.extend(holders.map(|index| (index, feature)));
     }
-    removed.first_key_value()?;
+    removed.first()?;
     let reaches: Vec<_> = outline.items.iter().map(|item| outline.through_macros(item.words())).collect();
     loop {
         let mut gone: HashMap<_, _> = removed
             .iter()
-            .flat_map(|(&index, &feature)| outline.items[index].names().into_iter().map(move |name| (name, feature)))
+            .flat_map(|&(index, feature)| outline.items[index].names().into_iter().map(move |name| (name, feature)))
             .collect();
         // A name that is also defined another way, as under `#else`, may still be good.
         let staying =
@@ -46,7 +47,7 @@ pub(super) fn reduce(outline: &Outline<'_>, log: &str, hardware: &Hardware) -> O
         }
         removed.extend(users);
     }
-    let items = || removed.iter().map(|(&index, feature)| (&outline.items[index], feature));
+    let items = || removed.iter().map(|&(index, feature)| (&outline.items[index], feature));
     let kernels = items()
         .filter(|(item, _)| outline.is_kernel(item))
         .filter_map(|(item, feature)| Some((item.function?.into(), feature.to_string())));

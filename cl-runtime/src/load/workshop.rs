@@ -15,7 +15,7 @@ use cl_embed_core::workers::lock;
 use opencl3::context::Context;
 use opencl3::device::Device;
 use opencl3::program::Program as RawProgram;
-use std::collections::BTreeMap;
+use cl_embed_core::sorted::{SortedMap};
 use std::sync::{Arc, Mutex};
 
 /// A program of fewer words costs hardly more to build than to check.
@@ -121,7 +121,7 @@ impl Workshop {
                     && profile::span(Activity::Compile, &name, check)
             };
             match is_accepted {
-                true => progress.verdict = Some(Ok(Arc::new(Accepted { expansion, lacks: BTreeMap::new() }))),
+                true => progress.verdict = Some(Ok(Arc::new(Accepted { expansion, lacks: SortedMap::new() }))),
                 false => drop(self.build_whole(progress, recipe, false)?),
             }
         }

@@ -1,5 +1,6 @@
 //! The per-user disk cache. Nothing waits for a lock: entries are written atomically and checksummed.
 
+use cl_embed_core::sorted::sort_by;
 use super::private;
 use crate::env;
 use cl_embed_core::digest::Digest;
@@ -8,7 +9,7 @@ use cl_embed_core::format::{Artifact, EXTENSION, FRAME_SIZE, Framed, Header, Pro
 use cl_embed_core::identity::Rule;
 use cl_embed_core::select::Reason;
 use cl_embed_core::workers::lock;
-use std::collections::BTreeMap;
+use cl_embed_core::sorted::{SortedMap};
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -138,7 +139,7 @@ impl Cache {
     /// Stores an entry, then evicts down to the capacity.
     pub fn write(&self, artifact: &Artifact, extent: &Extent) -> io::Result<()> {
         /// What each folder is thought to hold, which spares listing it at every write.
-        static SIZES: Mutex<BTreeMap<PathBuf, u64>> = Mutex::new(BTreeMap::new());
+        static SIZES: Mutex<SortedMap<PathBuf, u64>> = Mutex::new(SortedMap::new());
         let bytes = artifact.to_bytes();
         if bytes.len() as u64 > self.capacity {
             return Err(io::Error::other("the binary is larger than the whole cache"));
@@ -150,7 +151,7 @@ impl Cache {
             Readers::Owner,
         )?;
         let mut sizes = lock(&SIZES);
-        let size = sizes.entry(self.folder.clone()).or_insert(u64::MAX);
+        let size = sizes.get_or_insert(self.folder.clone(), u64::MAX);
         *size = size.saturating_add(bytes.len() as u64);
         if *size > self.capacity {
             *size = self.evict()?;
@@ -189,7 +190,7 @@ impl Cache {
             (is_partial || is_entry).then_some(CacheFile { path, size: metadata.len(), last_used, is_partial })
         });
         let mut files: Vec<_> = ours.collect();
-        files.sort_by_key(|file| std::cmp::Reverse(file.last_used));
+        sort_by(&mut files, |first, second| second.last_used.cmp(&first.last_used));
         Ok(files)
     }
 }

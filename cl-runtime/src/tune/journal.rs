@@ -2,7 +2,7 @@
 
 use super::order::Times;
 use cl_embed_core::digest::Digest;
-use std::collections::BTreeMap;
+use cl_embed_core::sorted::{SortedMap};
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -22,11 +22,11 @@ impl Journal {
         let path = winners.with_extension(format!("{:08x}.progress", search.short() as u32));
         let mut file = File::options().create(true).append(true).open(&path)?;
         let (text, mut times, mut starts) =
-            (std::fs::read_to_string(&path)?, Times::new(), BTreeMap::<usize, usize>::new());
+            (std::fs::read_to_string(&path)?, Times::new(), SortedMap::<usize, usize>::new());
         // A line that was cut short has no full stop.
         for (number, outcome) in text.lines().filter_map(|line| line.strip_suffix('.')?.split_once(' ')) {
             let Ok(number) = number.parse() else { continue };
-            let count = starts.entry(number).or_default();
+            let count = starts.get_or_insert(number, 0);
             *count += usize::from(outcome == "started");
             if outcome != "started" || *count >= MOST_STARTS {
                 times.insert(number, outcome.parse().ok().map(Duration::from_nanos));

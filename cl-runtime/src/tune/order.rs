@@ -1,8 +1,9 @@
 //! Which candidate to try next. A fast one that comes early lets slow ones be dropped after one launch.
 
+use cl_embed_core::sorted::sort_by;
 use super::space::SearchSpace;
 use cl_embed_core::digest::Digest;
-use std::collections::{BTreeMap, BTreeSet};
+use cl_embed_core::sorted::SortedMap;
 use std::time::Duration;
 
 /// How many are tried at random before any is chosen for its neighbours' sake, and how often one is after that.
@@ -10,11 +11,19 @@ const RANDOM_FIRST: usize = 8;
 const RANDOM_EVERY: usize = 5;
 
 /// Each candidate that has been tried, with its time if it was right.
-pub(super) type Times = BTreeMap<usize, Option<Duration>>;
+pub(super) type Times = SortedMap<usize, Option<Duration>>;
+
+/// The time and the number of each that was right, fastest first.
+pub(super) fn ranked(times: &Times) -> Vec<(Duration, usize)> {
+    let mut ranked: Vec<_> = times.iter().filter_map(|(number, time)| Some(((*time)?, *number))).collect();
+    sort_by(&mut ranked, Ord::cmp);
+    ranked
+}
 
 pub(super) struct Schedule<'a> {
     space: &'a SearchSpace,
-    left: BTreeSet<usize>,
+    /// By number.
+    is_left: Vec<bool>,
     shuffled: Vec<usize>,
     last: Option<usize>,
     programs: usize,
@@ -22,8 +31,12 @@ pub(super) struct Schedule<'a> {
 
 impl<'a> Schedule<'a> {
     pub fn new(space: &'a SearchSpace, mut left: Vec<usize>) -> Self {
-        left.sort_by_cached_key(Digest::of);
-        Self { space, left: left.iter().copied().collect(), shuffled: left, last: None, programs: 0 }
+        let mut is_left = vec![false; space.radices().product()];
+        for position in 0..left.len() {
+            is_left[left[position]] = true;
+            left.swap(position, (Digest::of(&position).0 % (position as u128 + 1)) as usize);
+        }
+        Self { space, is_left, shuffled: left, last: None, programs: 0 }
     }
 
     pub fn next(&mut self, times: &Times) -> Option<usize> {
@@ -31,22 +44,20 @@ impl<'a> Schedule<'a> {
         // The other local sizes need no new build.
         let sibling = self
             .last
-            .and_then(|last| self.left.range(last / locals * locals..(last / locals + 1) * locals).next().copied());
+            .and_then(|last| (last / locals * locals..(last / locals + 1) * locals).find(|&number| self.is_left[number]));
         self.programs += usize::from(sibling.is_none());
         let is_guided = self.programs > RANDOM_FIRST && !self.programs.is_multiple_of(RANDOM_EVERY);
         let chosen = sibling.or_else(|| is_guided.then(|| self.most_promising(times))?);
         self.last =
-            chosen.or_else(|| std::iter::from_fn(|| self.shuffled.pop()).find(|number| self.left.contains(number)));
-        self.last.inspect(|number| _ = self.left.remove(number))
+            chosen.or_else(|| std::iter::from_fn(|| self.shuffled.pop()).find(|&number| self.is_left[number]));
+        self.last.inspect(|&number| self.is_left[number] = false)
     }
 
     /// Of the untried neighbours of the fastest that has any, the one whose values have done best.
     fn most_promising(&self, times: &Times) -> Option<usize> {
-        let mut ranked: Vec<_> = times.iter().filter_map(|(number, time)| Some(((*time)?, *number))).collect();
-        ranked.sort();
-        let mut best_ranks = BTreeMap::new();
+        let (ranked, mut best_ranks) = (ranked(times), SortedMap::new());
         for (rank, (_, number)) in ranked.iter().enumerate() {
-            self.space.digits(*number).enumerate().for_each(|choice| _ = best_ranks.entry(choice).or_insert(rank));
+            self.space.digits(*number).enumerate().for_each(|choice| _ = best_ranks.get_or_insert(choice, rank));
         }
         let doubt = |number: &usize| {
             self.space
@@ -56,7 +67,7 @@ impl<'a> Schedule<'a> {
                 .sum::<usize>()
         };
         ranked.iter().find_map(|&(_, number)| {
-            self.neighbours(number).filter(|neighbour| self.left.contains(neighbour)).min_by_key(doubt)
+            self.neighbours(number).filter(|&neighbour| self.is_left[neighbour]).min_by_key(doubt)
         })
     }
 

@@ -1,7 +1,7 @@
 //! The search.
 
 use super::journal::Journal;
-use super::order::{Schedule, Times};
+use super::order::{Schedule, Times, ranked};
 use super::space::{Candidate, Constraint, SearchSpace};
 use super::trial::Trial;
 use super::winners_file::{self, failure};
@@ -182,7 +182,7 @@ impl<'a> Tuner<'a> {
         let mut winner = Winner { selector: Winner::selector_of(device), ..self.space.candidate(number).line() };
         // The candidates were loaded on top of the device's present line.
         for (name, value) in manifest.winners.of(device).into_iter().flat_map(|present| &present.defines) {
-            winner.defines.entry(name.clone()).or_insert_with(|| value.clone());
+            winner.defines.get_or_insert(name.clone(), value.clone());
         }
         winners_file::write(&self.file, &winner)?;
         let (values, file) = (winner.values(), self.file.display());
@@ -219,7 +219,6 @@ impl<'a> Tuner<'a> {
 }
 
 fn fastest(times: &Times) -> Vec<(Duration, usize)> {
-    let mut ranked: Vec<_> = times.iter().filter_map(|(number, time)| Some(((*time)?, *number))).collect();
-    ranked.sort();
+    let ranked = ranked(times);
     ranked.iter().copied().take(FINALISTS).take_while(|(time, _)| *time <= ranked[0].0.mul_f64(FINAL_LEEWAY)).collect()
 }

@@ -1,9 +1,11 @@
 //! `CL_EMBED_PROFILE`: a trace in Chrome's format, which Perfetto opens, and a table at exit.
 
+use cl_embed_core::sorted::sort_by;
 use crate::{env, interop};
 use cl_embed_core::workers::lock;
 use opencl3::event::{CL_COMPLETE, Event};
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use cl_embed_core::sorted::{SortedMap};
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::sync::{LazyLock, Mutex};
@@ -28,9 +30,9 @@ static TRACE: LazyLock<Option<Mutex<Trace>>> = LazyLock::new(|| {
         file,
         start,
         events: 0,
-        tracks: HashMap::new(),
+        tracks: SortedMap::new(),
         running: VecDeque::new(),
-        times: BTreeMap::new(),
+        times: SortedMap::new(),
     }))
 });
 
@@ -39,10 +41,10 @@ struct Trace {
     start: Instant,
     events: usize,
     /// The number of each thread's and each queue's row.
-    tracks: HashMap<String, usize>,
+    tracks: SortedMap<String, usize>,
     running: VecDeque<(Event, Activity, String, Instant)>,
     /// The number of calls, their total time and the longest.
-    times: BTreeMap<(Activity, String), (u32, Duration, Duration)>,
+    times: SortedMap<(Activity, String), (u32, Duration, Duration)>,
 }
 
 #[inline]
@@ -52,11 +54,21 @@ pub(crate) fn is_on() -> bool {
 
 /// Runs some work of the host's, as a span.
 pub(crate) fn span<T>(activity: Activity, name: &dyn std::fmt::Display, work: impl FnOnce() -> T) -> T {
-    let Some(trace) = &*TRACE else { return work() };
-    let (start, result, thread) = (Instant::now(), work(), std::thread::current());
-    let (time, track) = (start.elapsed(), thread.name().map_or_else(|| format!("{:?}", thread.id()), String::from));
-    lock(trace).add(track, activity, name.to_string(), start, time);
+    let start = is_on().then(Instant::now);
+    let result = work();
+    if let Some(start) = start {
+        end_span(activity, name, start);
+    }
     result
+}
+
+#[cold]
+fn end_span(activity: Activity, name: &dyn std::fmt::Display, start: Instant) {
+    let (time, thread) = (start.elapsed(), std::thread::current());
+    let track = thread.name().map_or_else(|| format!("{:?}", thread.id()), String::from);
+    if let Some(trace) = &*TRACE {
+        lock(trace).add(track, activity, name.to_string(), start, time);
+    }
 }
 
 /// Adds a command that was queued at about `queued`, once it has ended.
@@ -79,7 +91,7 @@ impl Trace {
 
     fn add(&mut self, track: String, activity: Activity, name: String, start: Instant, time: Duration) {
         let count = self.tracks.len();
-        let row = *self.tracks.entry(track.clone()).or_insert(count + 1);
+        let row = *self.tracks.get_or_insert(track.clone(), count + 1);
         if row > count {
             self.write(format_args!(
                 r#""tid":{row},"ph":"M","name":"thread_name","args":{{"name":"{}"}}"#,
@@ -92,7 +104,7 @@ impl Trace {
             r#""tid":{row},"ph":"X","cat":"{category}","name":"{}","ts":{from:.3},"dur":{length:.3}"#,
             escaped(&name)
         ));
-        let (calls, total, longest) = self.times.entry((activity, name)).or_default();
+        let (calls, total, longest) = self.times.get_or_insert((activity, name), Default::default());
         (*calls, *total, *longest) = (calls.saturating_add(1), *total + time, time.max(*longest));
     }
 
@@ -130,7 +142,7 @@ extern "C" fn finish() {
     let opening = if trace.events == 0 { "[" } else { "" };
     let _ = writeln!(trace.file, "{opening}\n]").and_then(|()| trace.file.flush());
     let mut rows: Vec<_> = trace.times.iter().collect();
-    rows.sort_by_key(|((activity, _), (_, total, _))| (*activity, std::cmp::Reverse(*total)));
+    sort_by(&mut rows, |(first, first_times), (second, second_times)| first.0.cmp(&second.0).then(second_times.1.cmp(&first_times.1)));
     let mut table =
         format!("profile\n{:<8} {:>8} {:>12} {:>12} {:>12}  name", "", "calls", "total ms", "mean ms", "longest ms");
     for ((activity, name), (calls, total, longest)) in rows {

@@ -48,7 +48,7 @@ fn a_capture_holds_the_defines_and_shapes_that_were_used() {
     let sandbox = Sandbox::new(&[Pocl]);
     crate::probe(&sandbox, "native FACTOR=11").env("CL_EMBED_CAPTURE", "out").succeeds();
     let capture = Artifact::from_bytes(&fs::read(&sandbox.files("out")[0]).unwrap()).unwrap();
-    assert_eq!(capture.header.provenance.settings.defines["FACTOR"].body, "11");
+    assert_eq!(capture.header.provenance.settings.defines.get("FACTOR").unwrap().body, "11");
     let kernel = String::from_utf8_lossy(&capture.header.unpack(2, &capture.payload).unwrap()).into_owned();
     assert_eq!(kernel.matches("-1-1-goffs0-smallgrid/scale.so").count(), 1);
     crate::probe(&sandbox, "native").env("CL_EMBED_CAPTURE", "/proc/none").succeeds().says("was not captured");

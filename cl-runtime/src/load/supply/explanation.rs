@@ -8,6 +8,7 @@ use crate::store::Extent;
 use crate::vendor::Need;
 use cl_embed_core::format::Kind;
 use cl_embed_core::select::{Reason, Way};
+use cl_embed_core::sorted::SortedSet;
 use cl_embed_core::workers::lock;
 
 impl Supply {
@@ -60,10 +61,9 @@ impl Supply {
     }
 
     pub(super) fn nothing_fits(&self, state: &State) -> Error {
-        let mut holdings: Vec<_> =
+        let holdings: SortedSet<_> =
             self.workshop.blueprint.binaries.iter().map(|binary| binary.header().to_string()).collect();
-        holdings.sort();
-        holdings.dedup();
+        let holdings = holdings.iter().cloned().collect();
         let (program, device) = (self.provenance().program.clone(), self.hardware().identity.to_string());
         Error::NothingFits { program, device, reasons: self.describe(state, None).reasons(), holdings }
     }

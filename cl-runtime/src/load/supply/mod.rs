@@ -21,7 +21,7 @@ use cl_embed_core::settings::{Options, Standard};
 use cl_embed_core::workers::lock;
 use opencl3::context::Context;
 use opencl3::device::Device;
-use std::collections::BTreeMap;
+use cl_embed_core::sorted::{SortedMap};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -45,11 +45,11 @@ struct State {
     /// The kind of the cache's entry for the whole program, if there was one at the load.
     cached: Option<Kind>,
     /// The kernels that the device cannot have, each with the feature that it needs.
-    lacks: BTreeMap<String, String>,
+    lacks: SortedMap<String, String>,
     pieces: Vec<Arc<Piece>>,
     refused: Vec<(Giver, Reason)>,
     /// Why each way was last passed over, where the executable alone does not say.
-    passed_over: BTreeMap<Way, Reason>,
+    passed_over: SortedMap<Way, Reason>,
     way: Option<Way>,
 }
 
@@ -70,10 +70,10 @@ impl Supply {
             keeper,
             selected: None,
             cached: None,
-            lacks: BTreeMap::new(),
+            lacks: SortedMap::new(),
             pieces: Vec::new(),
             refused: Vec::new(),
-            passed_over: BTreeMap::new(),
+            passed_over: SortedMap::new(),
             way: None,
         };
         let (whole, origins, wants_final_code) = (OnceLock::new(), AppendOnly::default(), options.specialise_at_once);
@@ -149,9 +149,9 @@ impl Supply {
     }
 
     fn require_features(&self, state: &State, need: Need<'_>) -> Result<()> {
-        need.kernel.and_then(|kernel| state.lacks.get_key_value(kernel)).map_or(Ok(()), |(kernel, feature)| {
+        need.kernel.and_then(|kernel| Some((kernel, state.lacks.get(kernel)?))).map_or(Ok(()), |(kernel, feature)| {
             Err(Error::MissingFeature {
-                kernel: kernel.clone(),
+                kernel: kernel.into(),
                 device: self.hardware().name().into(),
                 feature: feature.clone(),
             })
