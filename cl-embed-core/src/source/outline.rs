@@ -114,22 +114,19 @@ impl<'a> Outline<'a> {
         outline
     }
 
-    /// Adds `words` to `reach`, with the words of the macros and of the bodies that `bodies` gives for them.
-    pub fn extend_reach(
-        &self,
-        reach: &mut Reach<'a>,
-        words: impl IntoIterator<Item = &'a str>,
-        bodies: &HashMap<&'a str, Vec<&Item<'a>>>,
-    ) {
-        let mut waiting: Vec<_> = words.into_iter().collect();
+    /// `words`, with those of the macros and of the bodies that `bodies` gives for them.
+    pub(super) fn follow(&self, words: Vec<&'a str>, bodies: &HashMap<&'a str, Vec<&Item<'a>>>) -> Reach<'a> {
+        let (mut reach, mut waiting) = (Reach::default(), words);
         while !waiting.is_empty() {
             while let Some(word) = waiting.pop() {
                 if reach.words.insert(word) {
                     reach.pastes |= word == "##";
-                    waiting.extend(
-                        self.macros.get(word).into_iter().flatten().flat_map(|own| &own.body).map(|token| token.text),
-                    );
-                    waiting.extend(bodies.get(word).into_iter().flatten().flat_map(|item| &item.mentions));
+                    for own in self.macros.get(word).map_or(&[][..], Vec::as_slice) {
+                        waiting.extend(own.body.iter().map(|token| token.text));
+                    }
+                    for item in bodies.get(word).map_or(&[][..], Vec::as_slice) {
+                        waiting.extend_from_slice(&item.mentions);
+                    }
                 }
             }
             if reach.pastes {
@@ -137,30 +134,35 @@ impl<'a> Outline<'a> {
                 waiting.extend(names.filter(|name| !reach.words.contains(name) && reach.can_name(name)));
             }
         }
-    }
-
-    /// What some words reach through macros alone.
-    pub fn through_macros(&self, words: impl IntoIterator<Item = &'a str>) -> Reach<'a> {
-        let mut reach = Reach::default();
-        self.extend_reach(&mut reach, words, &HashMap::new());
         reach
     }
 
+    /// What some words reach through macros alone.
+    pub fn through_macros(&self, words: Vec<&'a str>) -> Reach<'a> {
+        self.follow(words, &HashMap::new())
+    }
+
     /// The text with each range replaced. Directives that reach beyond it stay, and so do all line numbers.
-    pub fn replacing(&self, ranges: impl IntoIterator<Item = Range<usize>>, replacement: &str) -> String {
+    pub fn replacing(&self, ranges: Vec<Range<usize>>, replacement: &str) -> String {
         let (mut out, mut copied) = (String::with_capacity(self.text.len()), 0);
         for range in ranges {
-            out.extend([&self.text[copied..range.start], replacement]);
+            out += &self.text[copied..range.start];
+            out += replacement;
             let (removed, mut from) = (&self.text[range.clone()], 0);
             for directive in scan::directives(removed).iter().filter(|directive| outlasts_its_block(directive)) {
-                out.extend(removed[from..directive.span.start].matches('\n').chain([&removed[directive.span.clone()]]));
+                out += &line_ends(&removed[from..directive.span.start]);
+                out += &removed[directive.span.clone()];
                 from = directive.span.end;
             }
-            out.extend(removed[from..].matches('\n'));
+            out += &line_ends(&removed[from..]);
             copied = range.end;
         }
         out + &self.text[copied..]
     }
+}
+
+fn line_ends(text: &str) -> String {
+    "\n".repeat(text.bytes().filter(|byte| *byte == b'\n').count())
 }
 
 /// Other pragmas, such as `unroll` and `FP_CONTRACT`, belong to a loop or to their block.

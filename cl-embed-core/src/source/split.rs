@@ -21,14 +21,22 @@ pub struct Excerpt<'a> {
 
 impl<'a> Item<'a> {
     /// Every token outside its body, and every word within.
-    pub fn words(&self) -> impl Iterator<Item = &'a str> {
-        self.head.iter().map(|token| token.text).chain(self.mentions.iter().copied())
+    pub fn words(&self) -> Vec<&'a str> {
+        [self.head_words(), self.mentions.clone()].concat()
+    }
+
+    fn head_words(&self) -> Vec<&'a str> {
+        self.head.iter().map(|token| token.text).collect()
+    }
+
+    fn head_has(&self, word: &str) -> bool {
+        self.head.iter().any(|token| token.text == word)
     }
 
     /// The names that it may declare.
     pub fn names(&self) -> Vec<&'a str> {
         let mut depth = 0;
-        let is_enum = self.head.iter().any(|token| token.text == "enum");
+        let is_enum = self.head_has("enum");
         let declared = self.head.windows(2).filter(|pair| {
             depth += match pair[0].text {
                 "{" if !is_enum => 1,
@@ -44,6 +52,12 @@ impl<'a> Item<'a> {
         let is_function =
             self.function.is_some() && self.head.iter().all(|token| !matches!(token.text, "=" | "{" | "typedef"));
         if is_function { self.function.into_iter().collect() } else { declared.map(|pair| pair[0].text).collect() }
+    }
+}
+
+impl Reach<'_> {
+    fn has_kernel_keyword(&self) -> bool {
+        self.words.contains("kernel") || self.words.contains("__kernel")
     }
 }
 
@@ -64,14 +78,14 @@ impl<'a> Outline<'a> {
 
     /// Every word that the whole text reaches.
     pub fn reach(&self) -> Reach<'a> {
-        self.through_macros(self.items.iter().flat_map(Item::words))
+        self.through_macros(self.items.iter().map(Item::words).collect::<Vec<_>>().concat())
     }
 
     /// Whether the item is a kernel's definition, as far as the text shows.
     pub fn is_kernel(&self, item: &Item<'a>) -> bool {
-        let before_name = item.head.iter().map(|token| token.text).take_while(|word| Some(*word) != item.function);
-        let reach = self.through_macros(before_name);
-        item.body.is_some() && ["kernel", "__kernel"].iter().any(|keyword| reach.words.contains(keyword))
+        let mut words = item.head_words();
+        words.truncate(words.iter().position(|word| Some(*word) == item.function).unwrap_or(words.len()));
+        item.body.is_some() && self.through_macros(words).has_kernel_keyword()
     }
 
     /// Whether kernels that are built apart give what they give when built together.
@@ -87,15 +101,14 @@ impl<'a> Outline<'a> {
     /// Whether it may declare something that keeps its value from one launch to the next.
     fn may_be_variable(&self, item: &Item<'a>) -> bool {
         let starts_with = |word| item.head[0].text == word;
-        let has = |word| item.head.iter().any(|token| token.text == word);
+        let has = |word| item.head_has(word);
         let ends_with = |mark| matches!(&item.head[..], [.., last, _] if last.text == mark);
-        let hides_declarations = self
-            .through_macros(item.head.iter().map(|token| token.text).filter(|word| self.macros.contains_key(word)))
-            .words
-            .contains(";");
+        let mut macros = item.head_words();
+        macros.retain(|word| self.macros.contains_key(word));
+        let hides_declarations = self.through_macros(macros).words.contains(";");
         match item.body {
             _ if hides_declarations => true,
-            Some(_) => self.through_macros(item.mentions.iter().copied()).words.contains("static"),
+            Some(_) => self.through_macros(item.mentions.clone()).words.contains("static"),
             None if starts_with("typedef") || starts_with(";") || !has("=") && ends_with("}") => false,
             None if has("constant") || has("__constant") || has("sampler_t") => has("*"),
             None => has("=") || item.function.is_none() || !ends_with(")"),
@@ -103,10 +116,8 @@ impl<'a> Outline<'a> {
     }
 
     /// The words that these functions reach.
-    pub fn reach_of(&self, functions: impl IntoIterator<Item = &'a str>) -> Reach<'a> {
-        let mut reach = Reach::default();
-        self.extend_reach(&mut reach, functions, &self.bodies());
-        reach
+    pub fn reach_of(&self, functions: Vec<&'a str>) -> Reach<'a> {
+        self.follow(functions, &self.bodies())
     }
 
     /// The definitions of kernels, as far as the text shows them.
@@ -117,8 +128,8 @@ impl<'a> Outline<'a> {
     /// Whether a macro names a kernel, or may define one.
     pub fn hides_kernels(&self) -> bool {
         self.items.iter().any(|item| {
-            let words = self.through_macros(item.head.iter().map(|token| token.text)).words;
-            (words.contains("kernel") || words.contains("__kernel")) && (item.function.is_none() || words.contains("{"))
+            let reach = self.through_macros(item.head_words());
+            reach.has_kernel_keyword() && (item.function.is_none() || reach.words.contains("{"))
         })
     }
 
@@ -137,19 +148,27 @@ impl<'a> Outline<'a> {
     /// The text with only the bodies that `kernels` reach, if each is written out as a function.
     pub fn excerpt(&self, kernels: &[&str]) -> Option<Excerpt<'a>> {
         let bodies = self.bodies();
-        let kernels: Vec<_> = kernels.iter().map(|kernel| bodies.get(*kernel)?[0].function).collect::<Option<_>>()?;
-        let staying = self.items.iter().flat_map(|item| {
-            let own = item.function.filter(|_| item.head.iter().all(|token| token.text != "="));
-            let unnamed_body = item.mentions.iter().filter(move |_| item.function.is_none()).copied();
+        let mut roots = Vec::new();
+        for kernel in kernels {
+            roots.push(bodies.get(*kernel)?[0].function?);
+        }
+        for item in &self.items {
             // A function's head calls nothing, even if a parameter has another function's name.
-            let may_call = move |word: &&str| own.is_none() || self.macros.contains_key(word);
-            item.head.iter().map(|token| token.text).filter(may_call).chain(unnamed_body)
-        });
-        let reach = self.reach_of(staying.chain(kernels));
-        let (kept, dropped): (Vec<_>, Vec<_>) =
-            self.items.iter().partition(|item| item.function.is_none_or(|name| reach.words.contains(name)));
-        let text = self.replacing(dropped.iter().filter_map(|item| item.body.clone()), ";");
-        Some(Excerpt { text, weight: kept.iter().map(|item| item.mentions.len()).sum(), reach })
+            let is_function = item.function.is_some() && !item.head_has("=");
+            roots.extend(item.head.iter().map(|token| token.text).filter(|word| !is_function || self.macros.contains_key(word)));
+            if item.function.is_none() {
+                roots.extend_from_slice(&item.mentions);
+            }
+        }
+        let (reach, mut weight, mut dropped) = (self.follow(roots, &bodies), 0, Vec::new());
+        for item in &self.items {
+            if item.function.is_none_or(|name| reach.words.contains(name)) {
+                weight += item.mentions.len();
+            } else {
+                dropped.extend(item.body.clone());
+            }
+        }
+        Some(Excerpt { text: self.replacing(dropped, ";"), weight, reach })
     }
 
     /// The parameters' names of each function whose head no conditional or macro can change.

@@ -4,12 +4,12 @@ use super::kernels::{KernelCode, MODULE, ParameterCode};
 use cl_embed_core::format::{Access, ParameterKind as Kind};
 use std::fmt::Write;
 
-pub(super) const LAUNCH: &str = "__cl_embed::Launch<'a, impl __cl_embed::Arguments + 'a>";
+/// The library's `Typed` takes tuples of up to this many arguments.
+const WIDEST_TUPLE: usize = 12;
 pub(super) const CONTEXT: &str = "__context: &__cl_embed::opencl3::context::Context";
 
 pub fn launchers(kernels: &[KernelCode]) -> String {
-    let methods: String = kernels.iter().enumerate().map(|(index, kernel)| method(kernel, index)).collect();
-    let by_name: String = kernels.iter().map(named_arguments).collect();
+    let (methods, by_name): (String, String) = kernels.iter().enumerate().map(|(index, kernel)| launcher(kernel, index)).unzip();
     // The methods have a module of their own, where no constant can turn a parameter into a pattern.
     format!(
         r#"/// The loaded program, with a method for each kernel. It dereferences to the untyped program.
@@ -89,54 +89,51 @@ impl KernelCode {
     }
 }
 
-fn method(kernel: &KernelCode, index: usize) -> String {
-    let inputs: String =
-        kernel.parameters.iter().map(|code| format!("{}: {},", code.rust_name, code.accepts().as_input())).collect();
-    let arguments = kernel.parameters.iter().map(|code| match code.parameter.kind {
-        Kind::Value | Kind::PackedValue => {
-            format!("__cl_embed::__private::Typed(__cl_embed::Value({}))", code.rust_name)
-        }
-        _ => format!("__cl_embed::__private::Typed({})", code.rust_name),
-    });
-    let arguments = balanced_pairs(&arguments.collect::<Vec<_>>());
-    let (doc, name) = (kernel.doc(), &kernel.method);
-    format!(
-        "{doc} #[inline] pub fn {name}<'a>(&'a self, {inputs}) -> {LAUNCH} {{ self.program.declared_kernel({index}).with_arguments({arguments}) }}"
-    )
-}
-
-fn named_arguments(kernel: &KernelCode) -> String {
-    let (mut generics, mut bounds, mut fields, mut values) =
-        (String::new(), String::new(), String::new(), String::new());
+/// The method and the struct. They spell out what they return, as `impl Trait` takes rustc twice as long to check.
+fn launcher(kernel: &KernelCode, index: usize) -> (String, String) {
+    let [mut generics, mut bounds, mut inputs, mut fields, mut from_fields] = [const { String::new() }; 5];
+    let (mut types, mut values) = (Vec::new(), Vec::new());
     for (position, code) in kernel.parameters.iter().enumerate() {
-        let ty = match code.accepts() {
+        let (name, ty) = match code.accepts() {
             Accepts::Trait(bound) => {
                 let _ = (write!(generics, "__A{position},"), write!(bounds, "__A{position}: {bound} + 'a,"));
-                format!("__A{position}")
+                (&code.rust_name, format!("__A{position}"))
             }
-            Accepts::Type(ty) => ty,
+            Accepts::Type(ty) => (&code.rust_name, ty),
         };
         let _ = (
-            write!(fields, "#[doc = {:?}] pub {}: {ty},", format!("`{}`", code.declared()), code.rust_name),
-            write!(values, "self.{},", code.rust_name),
+            write!(inputs, "{name}: {ty},"),
+            write!(fields, "#[doc = {:?}] pub {name}: {ty},", format!("`{}`", code.declared())),
+            write!(from_fields, "self.{name},"),
         );
+        // A type of the user's own need only be `Pod`.
+        let is_wrapped = matches!(code.parameter.kind, Kind::Value | Kind::PackedValue) && !ty.starts_with("::core::primitive");
+        values.push(if is_wrapped { format!("__cl_embed::Value({name})") } else { name.clone() });
+        types.push(if is_wrapped { format!("__cl_embed::Value<{ty}>") } else { ty });
     }
-    let (name, lifetime) = (&kernel.method, if fields.contains("&'a ") { "'a," } else { "" });
-    format!(
+    let launch = format!("__cl_embed::Launch<'a, {}>", grouped(&types, ['<', '>']));
+    let (doc, name, arguments) = (kernel.doc(), &kernel.method, grouped(&values, ['(', ')']));
+    let lifetime = if inputs.contains("&'a ") { "'a," } else { "" };
+    let method = format!(
+        "{doc} #[inline] pub fn {name}<'a, {bounds}>(&'a self, {inputs}) -> {launch} {{ self.program.launch_declared({index}, {arguments}) }}"
+    );
+    let by_name = format!(
         "#[doc = \"The arguments of `{}`.\"] pub struct {name}<{lifetime}{generics}> {{ {fields} }}
         impl<'a, {bounds}> {name}<{lifetime}{generics}> {{
             /// Starts a launch with these arguments.
             #[inline]
-            pub fn on(self, program: &'a super::Program) -> {LAUNCH} {{ super::Program::{name}(program, {values}) }}
+            pub fn on(self, program: &'a super::Program) -> {launch} {{ super::Program::{name}(program, {from_fields}) }}
         }}",
         kernel.name
-    )
+    );
+    (method, by_name)
 }
 
-fn balanced_pairs(items: &[String]) -> String {
-    match items {
-        [] => "()".into(),
-        [only] => only.clone(),
-        _ => format!("({}, {})", balanced_pairs(&items[..items.len() / 2]), balanced_pairs(&items[items.len() / 2..])),
+/// Types or values as the library's `Arguments`: a tuple, or else a balanced tree of them, which no recursion limit minds.
+fn grouped(items: &[String], brackets @ [open, close]: [char; 2]) -> String {
+    match items.len() {
+        0 => "()".into(),
+        1..=WIDEST_TUPLE => format!("__cl_embed::__private::Typed{open}({},){close}", items.join(",")),
+        count => format!("({}, {})", grouped(&items[..count / 2], brackets), grouped(&items[count / 2..], brackets)),
     }
 }

@@ -1,10 +1,12 @@
 //! The trait that the variants of one file share, so that host code is written once for all of them.
 
 use super::kernels::{KernelCode, MODULE, ParameterCode};
-use super::launchers::{CONTEXT, LAUNCH};
+use super::launchers::CONTEXT;
 use super::names::Namespace;
 use cl_embed_core::format::ParameterKind;
 use std::fmt::Write;
+
+const LAUNCH: &str = "__cl_embed::Launch<'a, impl __cl_embed::Arguments + 'a>";
 
 /// Each variant has its module's name and its kernels. The trait has those that all of them have, in one shape.
 pub fn shared_trait(variants: &[(String, &[KernelCode])]) -> String {

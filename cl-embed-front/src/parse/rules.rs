@@ -51,7 +51,7 @@ impl Parser<'_> {
             return;
         }
         let outline = Outline::new(text);
-        let reach = outline.reach_of(self.interface.kernels.iter().map(|kernel| kernel.name.as_str()));
+        let reach = outline.reach_of(self.interface.kernels.iter().map(|kernel| kernel.name.as_str()).collect());
         let is_defined = |name: &str| {
             outline.items.iter().any(|item| item.body.is_some() && item.head.iter().any(|token| token.text == name))
         };

@@ -11,7 +11,7 @@ pub trait Arguments {
     fn bind<S: Sink>(&self, binder: &mut Binder<'_, S>);
 }
 
-/// Arguments that the Rust compiler has checked, as nested pairs in the kernel's order.
+/// Arguments that the Rust compiler has checked, as a tuple in the kernel's order.
 #[derive(Debug)]
 pub struct Typed<L>(pub L);
 
@@ -28,14 +28,24 @@ impl Arguments for () {
     fn bind<S: Sink>(&self, _: &mut Binder<'_, S>) {}
 }
 
-impl<A: Argument> Arguments for Typed<A> {
-    #[inline]
-    fn bind<S: Sink>(&self, binder: &mut Binder<'_, S>) {
-        binder.typed(self.0.describe());
-    }
+macro_rules! typed_tuples {
+    () => {};
+    ($first:ident $($rest:ident)*) => {
+        impl<$first: Argument, $($rest: Argument),*> Arguments for Typed<($first, $($rest),*)> {
+            #[inline]
+            #[allow(non_snake_case, reason = "each value is named after its type")]
+            fn bind<S: Sink>(&self, binder: &mut Binder<'_, S>) {
+                let ($first, $($rest),*) = &self.0;
+                binder.typed($first.describe());
+                $(binder.typed($rest.describe());)*
+            }
+        }
+        typed_tuples!($($rest)*);
+    };
 }
 
-// Generated code nests these as a balanced tree, which no recursion limit minds.
+typed_tuples!(A B C D E F G H I J K L);
+
 impl<Left: Arguments, Right: Arguments> Arguments for (Left, Right) {
     #[inline]
     fn bind<S: Sink>(&self, binder: &mut Binder<'_, S>) {

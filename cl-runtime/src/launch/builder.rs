@@ -23,12 +23,14 @@ pub struct Launch<'a, A> {
     pub(super) after: SmallVec<[cl_event; 4]>,
 }
 
-impl<'a, A: Arguments> Launch<'a, A> {
+impl<'a, A> Launch<'a, A> {
     #[inline]
     pub(super) fn new(kernel: KernelRef<'a>, arguments: A) -> Self {
         Self { kernel, arguments, sizes: Sizes::default(), after: SmallVec::new() }
     }
+}
 
+impl<'a, A: Arguments> Launch<'a, A> {
     /// Adds the next argument of a kernel that was looked up by name.
     #[inline]
     pub fn arg<B: Argument>(self, argument: B) -> Launch<'a, Checked<'a, A, B>> {

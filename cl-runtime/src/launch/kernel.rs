@@ -1,7 +1,7 @@
 //! A kernel of a loaded program.
 
 use super::argument::Argument;
-use super::binder::{Arguments, Checked};
+use super::binder::Checked;
 use super::builder::Launch;
 use super::loaded::KernelRef;
 use crate::error::Result;
@@ -25,7 +25,7 @@ impl<'a> Kernel<'a> {
     /// Starts a launch with no arguments yet.
     #[inline]
     pub fn launch(self) -> Launch<'a, ()> {
-        self.with_arguments(())
+        Launch::new(self.0, ())
     }
 
     /// Starts a launch with its first argument.
@@ -42,12 +42,6 @@ impl<'a> Kernel<'a> {
 
     /// Starts a launch with all its arguments, for when their number is known only at run time.
     pub fn args(self, arguments: &'a [&'a dyn Argument]) -> Launch<'a, &'a [&'a dyn Argument]> {
-        self.with_arguments(arguments)
-    }
-
-    #[doc(hidden)]
-    #[inline]
-    pub fn with_arguments<A: Arguments>(self, arguments: A) -> Launch<'a, A> {
         Launch::new(self.0, arguments)
     }
 }

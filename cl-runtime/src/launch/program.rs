@@ -1,5 +1,6 @@
 //! A loaded program.
 
+use super::builder::Launch;
 use super::kernel::Kernel;
 use super::loaded::{KernelRef, KernelState, Loaded};
 use super::range::Size;
@@ -156,8 +157,8 @@ impl Program {
 
     #[doc(hidden)]
     #[inline]
-    pub fn declared_kernel(&self, index: usize) -> Kernel<'_> {
-        self.wrap(&self.loaded.declared[index])
+    pub fn launch_declared<A>(&self, index: usize, arguments: A) -> Launch<'_, A> {
+        Launch::new(self.wrap(&self.loaded.declared[index]).0, arguments)
     }
 
     /// Readies every kernel now, so that no launch waits for cl-embed to compile or load.

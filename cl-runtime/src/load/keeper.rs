@@ -5,7 +5,7 @@ use crate::store::{Cache, Extent, capture};
 use crate::watch::profile::{self, Activity};
 use crate::watch::sanitizer;
 use crate::{driver, env};
-use cl_embed_core::format::{Artifact, Code, KernelNote, Kind};
+use cl_embed_core::format::{Artifact, Code, Header, KernelNote, Kind};
 use cl_embed_core::select::Reason;
 use cl_embed_core::settings::Options;
 use std::path::PathBuf;
@@ -37,6 +37,18 @@ impl Keeper {
 
     pub fn is_capturing(&self) -> bool {
         self.capture_folder.is_some()
+    }
+
+    /// The header of the cache's entry for the whole program, or for the verdict on it.
+    pub fn whole_header(&self) -> Result<Header, Reason> {
+        let request = &self.workshop.request;
+        self.cache.as_ref().map_err(Reason::clone)?.header(&request.provenance, &request.hardware.rule, &Extent::Whole)
+    }
+
+    /// Whether the cache has an entry for this kernel alone.
+    pub fn holds_kernel(&self, name: &str) -> bool {
+        let (request, extent) = (&self.workshop.request, Extent::Kernel(name.into()));
+        self.cache.as_ref().is_ok_and(|cache| cache.holds(&request.provenance, &request.hardware.rule, &extent))
     }
 
     /// Whether a binary would have somewhere to go.

@@ -52,7 +52,7 @@ pub(super) fn reduce(outline: &Outline<'_>, log: &str, hardware: &Hardware) -> O
         .filter(|(item, _)| outline.is_kernel(item))
         .filter_map(|(item, feature)| Some((item.function?.into(), feature.to_string())));
     Some(Reduced {
-        text: outline.replacing(items().map(|(item, _)| item.span.clone()), ""),
+        text: outline.replacing(items().map(|(item, _)| item.span.clone()).collect(), ""),
         kernels: kernels.collect(),
     })
 }

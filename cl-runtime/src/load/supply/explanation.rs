@@ -4,7 +4,6 @@ use super::{State, Supply, WAYS};
 use crate::error::Error;
 use crate::load::blueprint::SourceText;
 use crate::load::origin::Origin;
-use crate::store::Extent;
 use crate::vendor::Need;
 use cl_embed_core::format::Kind;
 use cl_embed_core::select::{Reason, Way};
@@ -16,23 +15,15 @@ impl Supply {
     pub fn origin(&self) -> &Origin {
         let mut state = lock(&self.state);
         if state.way.is_none() {
-            let (signatures, cache) = (self.workshop.blueprint.signatures, state.keeper.cache.clone());
-            let verdict = cache
-                .iter()
-                .filter(|_| state.cached == Some(Kind::Verdict))
-                .find_map(|cache| cache.header(self.provenance(), &self.hardware().rule, &Extent::Whole).ok());
+            let signatures = self.workshop.blueprint.signatures;
+            let verdict = (state.cached == Some(Kind::Verdict)).then(|| state.keeper.whole_header().ok()).flatten();
             let noted = verdict.iter().flat_map(|header| &header.kernels).map(|note| note.name.as_str());
             let mut names = signatures
                 .iter()
                 .map(|signature| signature.0)
                 .chain(noted)
                 .filter(|name| !state.lacks.contains_key(*name));
-            let is_cached = |name: &&str| {
-                cache.as_ref().is_ok_and(|cache| {
-                    cache.holds(self.provenance(), &self.hardware().rule, &Extent::Kernel(name.to_string()))
-                })
-            };
-            let kernel = if verdict.is_some() { names.find(is_cached) } else { names.next() };
+            let kernel = if verdict.is_some() { names.find(|name| state.keeper.holds_kernel(name)) } else { names.next() };
             let _ = self.obtain(&mut state, Need { kernel, is_final: self.wants_final_code }, &WAYS[..3]);
         }
         let origin = self.describe(&state, state.way.or(self.workshop.can_compile().then_some(Way::Source)));

@@ -22,8 +22,7 @@ impl Supply {
         if selected.1.native.is_ok() || selected.1.intermediate.is_ok() {
             return Ok(());
         }
-        let cache = state.keeper.cache.as_ref().map_err(Reason::clone);
-        match cache.and_then(|cache| cache.header(self.provenance(), &self.hardware().rule, &Extent::Whole)) {
+        match state.keeper.whole_header() {
             Ok(header) if header.kind != Kind::Verdict || self.workshop.can_compile() => {
                 state.cached = Some(header.kind);
                 state.learn(&header.kernels);
@@ -50,12 +49,7 @@ impl Supply {
 
     pub(super) fn build(&self, state: &mut State, need: Need<'_>) -> Result<Arc<Piece>> {
         let is_known_good = state.cached.is_some() && state.lacks.is_empty();
-        let cache = state.keeper.cache.clone();
-        let is_ready = |name: &str| {
-            cache
-                .as_ref()
-                .is_ok_and(|cache| cache.holds(self.provenance(), &self.hardware().rule, &Extent::Kernel(name.into())))
-        };
+        let is_ready = |name: &str| state.keeper.holds_kernel(name);
         let order = need.kernel.map_or(Order::Whole, |name| Order::Kernel(name, &is_ready));
         // Final code is compiled at the launch, so a binary would be a second compile.
         let wants_binary = !(need.is_final && self.hardware().habits.compiles_at_launch) && state.keeper.wants_binary();
@@ -116,13 +110,8 @@ impl Supply {
         let mut state = lock(&self.state);
         state.keeper.update_capture();
         let is_built = state.pieces.iter().any(|piece| piece.is_whole && piece.giver == Giver::Compiler);
-        let is_kept = |cache: &crate::store::Cache| {
-            cache
-                .header(self.provenance(), &self.hardware().rule, &Extent::Whole)
-                .is_ok_and(|header| header.kind != Kind::Verdict)
-        };
         if is_built
-            && !state.keeper.cache.as_ref().is_ok_and(is_kept)
+            && !state.keeper.whole_header().is_ok_and(|header| header.kind != Kind::Verdict)
             && state.keeper.wants_binary()
             && let Ok(built) = self.workshop.build(Order::All, true, false)
         {
