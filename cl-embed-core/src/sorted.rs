@@ -157,7 +157,11 @@ impl<K: BorshSerialize, V: BorshSerialize> BorshSerialize for SortedMap<K, V> {
 impl<K: BorshDeserialize + Ord, V: BorshDeserialize> BorshDeserialize for SortedMap<K, V> {
     fn deserialize_reader<R: io::Read>(reader: &mut R) -> io::Result<Self> {
         let map = Self(Vec::deserialize_reader(reader)?);
-        if map.keys().is_sorted_by(|first, second| first < second) { Ok(map) } else { Err(io::ErrorKind::InvalidData.into()) }
+        if map.keys().is_sorted_by(|first, second| first < second) {
+            Ok(map)
+        } else {
+            Err(io::ErrorKind::InvalidData.into())
+        }
     }
 }
 

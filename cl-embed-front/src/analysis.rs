@@ -59,7 +59,8 @@ impl Analysis {
     /// Reads a program, parses its interface and checks it.
     pub fn analyse(session: &Session, spec: Spec, depth: Depth) -> Result<Self> {
         // Its author has checked it, and a newer compiler here must not break the build.
-        let depth = if depth == Depth::Bodies && session.is_someone_elses_package() { Depth::Declarations } else { depth };
+        let depth =
+            if depth == Depth::Bodies && session.is_someone_elses_package() { Depth::Declarations } else { depth };
         let clang = if depth == Depth::Bodies { clang::checker(session)? } else { None };
         let mut sources = Sources::read(session, &spec)?;
         let tools = (env!("CL_EMBED_FRONT_STAMP"), clang.as_deref().map(process::stamp), depth as u8);
@@ -159,7 +160,11 @@ fn find(
             guards = guards::generate(&interface, settings);
         }
         guards::allow_any_width(&mut guards, &interface, &dependence);
-        let bindings = if depth == Depth::Recipe { Bindings::default() } else { codegen::bindings(&interface, sources, &dependence) };
+        let bindings = if depth == Depth::Recipe {
+            Bindings::default()
+        } else {
+            codegen::bindings(&interface, sources, &dependence)
+        };
         let (source, interface) = (sources.resolved.key(), Interface::digest(&interface));
         let warnings = match reviewing.and_then(|thread| thread.join().ok()).transpose()? {
             Some(Review::Passed(warnings)) => Some(warnings),
@@ -169,14 +174,7 @@ fn find(
             }
             None => None,
         };
-        Ok(Findings {
-            source,
-            interface,
-            guards,
-            reentries: sources.resolved.tree.links.reentries,
-            bindings,
-            warnings,
-        })
+        Ok(Findings { source, interface, guards, reentries: sources.resolved.tree.links.reentries, bindings, warnings })
     })
 }
 

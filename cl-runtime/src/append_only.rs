@@ -1,7 +1,7 @@
 //! A map that lends out its values while other threads add to it.
 
-use cl_embed_core::workers::lock;
 use cl_embed_core::sorted::SortedMap;
+use cl_embed_core::workers::lock;
 use std::sync::{Arc, Mutex};
 
 pub(crate) struct AppendOnly<V>(Mutex<SortedMap<String, Arc<V>>>);

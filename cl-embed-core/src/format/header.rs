@@ -4,9 +4,9 @@ use super::frame::Framed;
 use crate::digest::Digest;
 use crate::identity::Rule;
 use crate::settings::Settings;
+use crate::sorted::SortedMap;
 use crate::source::SourceKey;
 use crate::{wire_enum, wire_struct};
-use crate::sorted::SortedMap;
 
 /// The extension of artifact files.
 pub const EXTENSION: &str = "clembed";
@@ -86,8 +86,11 @@ impl Provenance {
 
     /// A kernel that only one of the two has, or that has other arguments in the other.
     pub fn differing_kernel<'a>(&'a self, other: &'a Self) -> Option<&'a str> {
-        let only_in = |one: &'a Self, other: &Self| one.interface.iter().find(|kernel| !other.interface.contains(kernel));
-        (self.interface != other.interface).then(|| only_in(self, other).or(only_in(other, self)))?.map(|(name, _)| name.as_str())
+        let only_in =
+            |one: &'a Self, other: &Self| one.interface.iter().find(|kernel| !other.interface.contains(kernel));
+        (self.interface != other.interface)
+            .then(|| only_in(self, other).or(only_in(other, self)))?
+            .map(|(name, _)| name.as_str())
     }
 }
 

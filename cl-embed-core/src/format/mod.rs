@@ -1,17 +1,13 @@
 //! The one format of embedded, cached and captured binaries, and what an executable says of a program.
 
-#[cfg(feature = "artifacts")]
 mod artifact;
-#[cfg(feature = "artifacts")]
 mod codec;
 mod frame;
 mod header;
 mod manifest;
 mod signature;
-#[cfg(feature = "artifacts")]
 mod version1;
 
-#[cfg(feature = "artifacts")]
 pub use artifact::Artifact;
 pub use frame::{ArtifactError, FRAME_SIZE, Framed, body_size};
 pub use header::{

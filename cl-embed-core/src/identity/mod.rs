@@ -8,8 +8,8 @@ pub use rule::{Condition, Mismatch, Rule, Test};
 pub use version::Version;
 pub use winners::{Winner, Winners, WinnersError};
 
+use crate::sorted::SortedMap;
 use crate::wire_enum;
-use crate::sorted::{SortedMap};
 use std::fmt;
 
 wire_enum! {

@@ -5,7 +5,7 @@
 
 use super::{Fact, Identity, Rule, Test};
 use crate::settings::{Options, SettingError, Settings};
-use crate::sorted::{SortedMap};
+use crate::sorted::SortedMap;
 use std::fmt;
 
 /// The facts that a selector can name, from the most telling on.

@@ -6,8 +6,8 @@ mod property;
 pub use define::{Define, DefineValue};
 pub use property::Property;
 
-use crate::wire_enum;
 use crate::sorted::{SortedMap, SortedSet};
+use crate::wire_enum;
 
 /// Defines and compiler options, added to a program's own when it is loaded.
 ///

@@ -4,7 +4,7 @@
 //! answer in place of the header's name, and made to pass that on.
 
 use crate::scan::{self, Directive};
-use crate::sorted::{SortedSet};
+use crate::sorted::SortedSet;
 
 const OPERATORS: [&str; 2] = ["__has_include", "__has_include_next"];
 

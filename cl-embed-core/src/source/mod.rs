@@ -26,8 +26,8 @@ pub use recipe::{AS_WRITTEN, GUARD_LABEL, Guards, KernelGuard, Recipe, Rejection
 pub use resolve::{Files, Found, Resolved, Search, normalise, resolve};
 pub use split::Excerpt;
 
-use std::borrow::Cow;
 use crate::sorted::{SortedMap, SortedSet};
+use std::borrow::Cow;
 
 /// The most bytes in one file.
 pub const MAX_FILE_SIZE: usize = 16 << 20;

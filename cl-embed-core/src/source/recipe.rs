@@ -3,7 +3,7 @@
 use super::expand::Expansion;
 use super::{SourceError, Tree, lines};
 use crate::settings::Settings;
-use crate::sorted::{SortedSet};
+use crate::sorted::SortedSet;
 use std::collections::HashSet;
 use std::fmt::Write;
 
@@ -99,7 +99,10 @@ impl Guards {
         let mut text = String::from(PRELUDE);
         // Only the user's macros go: PoCL renames `length` and its like by macro, even as members.
         let mut undefined = HashSet::new();
-        for line in body.lines().filter(|line| !expansion.macros.is_empty() && !line.starts_with('#') && !line.ends_with(AS_WRITTEN)) {
+        for line in body
+            .lines()
+            .filter(|line| !expansion.macros.is_empty() && !line.starts_with('#') && !line.ends_with(AS_WRITTEN))
+        {
             for token in crate::scan::tokens(line) {
                 let is_expanded = |has_parameters: &bool| !has_parameters || line[token.end()..].starts_with('(');
                 if expansion.macros.get(token.text).is_some_and(is_expanded) && undefined.insert(token.text) {

@@ -257,10 +257,9 @@ impl Resolver<'_> {
         let Some((first_file, first)) = sites.first() else { return Ok(()) };
         let macros = computed::Macros::new(all(), settings);
         let mut preprocess = |text: &str| self.files.preprocess(text);
-        let meanings =
-            (macros.evaluate(&expressions, selectors, &mut preprocess)).map_err(|reason| {
-                SourceProblem::Computed(reason).at(&self.read[*first_file].found.name, Some(first.line))
-            })?;
+        let meanings = (macros.evaluate(&expressions, selectors, &mut preprocess)).map_err(|reason| {
+            SourceProblem::Computed(reason).at(&self.read[*first_file].found.name, Some(first.line))
+        })?;
         for (file, directive) in &sites {
             let mut answer = |operand: &str, is_onward| {
                 let mut exists = |spelling: &str| u8::from(self.find(*file, spelling, is_onward).is_ok());

@@ -155,7 +155,9 @@ impl<'a> Outline<'a> {
         for item in &self.items {
             // A function's head calls nothing, even if a parameter has another function's name.
             let is_function = item.function.is_some() && !item.head_has("=");
-            roots.extend(item.head.iter().map(|token| token.text).filter(|word| !is_function || self.macros.contains_key(word)));
+            roots.extend(
+                item.head.iter().map(|token| token.text).filter(|word| !is_function || self.macros.contains_key(word)),
+            );
             if item.function.is_none() {
                 roots.extend_from_slice(&item.mentions);
             }

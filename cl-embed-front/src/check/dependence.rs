@@ -12,7 +12,10 @@ use std::collections::{BTreeSet, HashMap};
 /// Whether a word means the same on every device, and is not a type.
 fn is_fixed(word: &str) -> bool {
     matches!(word.strip_prefix("__").unwrap_or(word), "constant" | "global" | "local" | "private")
-        || matches!(word, "typedef" | "struct" | "union" | "enum" | "const" | "volatile" | "static" | "signed" | "unsigned")
+        || matches!(
+            word,
+            "typedef" | "struct" | "union" | "enum" | "const" | "volatile" | "static" | "signed" | "unsigned"
+        )
         || matches!(word, "sizeof" | "__attribute__" | "aligned" | "packed" | "ext_vector_type")
 }
 
@@ -156,10 +159,6 @@ fn varies_by_device(name: &str) -> bool {
     match Type::builtin(name) {
         Some(Type::Scalar(scalar)) => scalar.is_device_sized(),
         Some(_) => false,
-        None => {
-            (is_devices_name(name) || name.starts_with("CLK_"))
-                && !is_maths()
-                && !is_fixed(name)
-        }
+        None => (is_devices_name(name) || name.starts_with("CLK_")) && !is_maths() && !is_fixed(name),
     }
 }

@@ -41,7 +41,12 @@ cl_embed_core::wire_struct!(MemberCode { name, offset, size, numbers, element, i
 pub(super) fn generate(types: &RustTypes<'_>) -> Vec<TypeCode> {
     let builtins = types.builtins.iter().filter_map(|(name, ty)| {
         let definition = format!("/// OpenCL C's `{name}`.\npub type {name} = {};", library_type(&ty.base)?);
-        Some(code(types, ty, std::slice::from_ref(name), Definition { definition, can_derive: false, members: Vec::new() }))
+        Some(code(
+            types,
+            ty,
+            std::slice::from_ref(name),
+            Definition { definition, can_derive: false, members: Vec::new() },
+        ))
     });
     let declared = types.declared.iter().filter_map(|(&declared, names)| {
         let ty = Type::from(declared).into();
@@ -95,7 +100,9 @@ fn code(types: &RustTypes<'_>, ty: &Qualified, names: &[String], parts: Definiti
 fn enumeration(definition: &Enum, name: &str) -> Option<Definition> {
     let integer = primitive(definition.scalar.as_ref().ok()?);
     let mut namespace = Namespace::default();
-    let constants = definition.enumerators.iter().map(|(name, value)| format!("/// The value {value}.\npub const {}: Self = Self({value});", namespace.claim(name)));
+    let constants = definition.enumerators.iter().map(|(name, value)| {
+        format!("/// The value {value}.\npub const {}: Self = Self({value});", namespace.claim(name))
+    });
     let definition = format!(
         "/// An enum of the kernel's. As in C, it can hold any integer.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -114,11 +121,7 @@ fn members<'a>(
     namespace: &mut Namespace,
 ) -> Vec<(&'a Field, String, String)> {
     let member = |(position, field): (usize, &'a Field)| {
-        Some((
-            field,
-            namespace.claim(&member_name(field.name.as_deref(), position)),
-            types.of(&field.ty, "self")?,
-        ))
+        Some((field, namespace.claim(&member_name(field.name.as_deref(), position)), types.of(&field.ty, "self")?))
     };
     record.fields.iter().enumerate().filter_map(member).collect()
 }

@@ -46,8 +46,7 @@ pub(super) fn generate(
     dependence: &Dependence<'_>,
 ) -> Vec<KernelCode> {
     let enums = types.declared.iter().filter(|(declared, _)| matches!(declared, Declared::Enum(_)));
-    let reserved =
-        Namespace::without(PATTERNS.into_iter().chain(enums.map(|(_, names)| names[0].as_str())));
+    let reserved = Namespace::without(PATTERNS.into_iter().chain(enums.map(|(_, names)| names[0].as_str())));
     let files: BTreeSet<_> = interface.kernels.iter().map(|kernel| kernel.start.file).collect();
     let texts: Vec<_> = files.into_iter().filter_map(|file| Some((file, sources.text(file)?))).collect();
     let lines: BTreeMap<_, Vec<_>> = texts.iter().map(|(file, text)| (*file, text.lines().collect())).collect();
@@ -103,8 +102,7 @@ fn describe(
         space: parameter.space().name().into(),
         rust_name: namespace.claim(&parameter.name),
         element: types.of(payload, MODULE),
-        component: scalar
-            .and_then(|scalar| library_type(&scalar).or(types.of(&scalar.into(), MODULE))),
+        component: scalar.and_then(|scalar| library_type(&scalar).or(types.of(&scalar.into(), MODULE))),
         type_name: dependence.written(&kernel.name, &parameter.name).and_then(|written| written.type_name),
     }
 }
@@ -118,7 +116,7 @@ fn is_packed(types: &Types, ty: &Qualified) -> bool {
 }
 
 fn element(types: &Types, ty: &Qualified) -> Element {
-        let (rust_name, is_replaceable) = match (&ty.base, library_name(&ty.base)) {
+    let (rust_name, is_replaceable) = match (&ty.base, library_name(&ty.base)) {
         (_, Some(name)) => (name, true),
         (Type::Scalar(number), _) => (number.primitive.into(), false),
         (Type::Pointer(_), _) => ("u64".into(), false),

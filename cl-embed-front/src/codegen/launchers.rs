@@ -9,7 +9,8 @@ const WIDEST_TUPLE: usize = 12;
 pub(super) const CONTEXT: &str = "__context: &__cl_embed::opencl3::context::Context";
 
 pub fn launchers(kernels: &[KernelCode]) -> String {
-    let (methods, by_name): (String, String) = kernels.iter().enumerate().map(|(index, kernel)| launcher(kernel, index)).unzip();
+    let (methods, by_name): (String, String) =
+        kernels.iter().enumerate().map(|(index, kernel)| launcher(kernel, index)).unzip();
     // The methods have a module of their own, where no constant can turn a parameter into a pattern.
     format!(
         r#"/// The loaded program, with a method for each kernel. It dereferences to the untyped program.
@@ -107,7 +108,8 @@ fn launcher(kernel: &KernelCode, index: usize) -> (String, String) {
             write!(from_fields, "self.{name},"),
         );
         // A type of the user's own need only be `Pod`.
-        let is_wrapped = matches!(code.parameter.kind, Kind::Value | Kind::PackedValue) && !ty.starts_with("::core::primitive");
+        let is_wrapped =
+            matches!(code.parameter.kind, Kind::Value | Kind::PackedValue) && !ty.starts_with("::core::primitive");
         values.push(if is_wrapped { format!("__cl_embed::Value({name})") } else { name.clone() });
         types.push(if is_wrapped { format!("__cl_embed::Value<{ty}>") } else { ty });
     }

@@ -7,7 +7,7 @@ use crate::host::memo::Memo;
 use crate::host::process::{self, Running};
 use crate::host::session::Session;
 use cl_embed_core::digest::Digest;
-use cl_embed_core::format::{Framed, Header};
+use cl_embed_core::format::{Artifact, Header};
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -42,15 +42,14 @@ fn run(
     }
     let mut binaries = Binaries::new();
     for file in folder.path().read_dir()? {
-        let bytes = std::fs::read(file?.path())?;
-        let (mut header, payload) = Header::unframe(&bytes)?;
+        let Artifact { mut header, payload } = Artifact::from_bytes(&std::fs::read(file?.path())?)?;
         header.provenance.program.clone_from(&program.provenance.program);
         if header.provenance.key() != program.provenance.key()
             || header.provenance.interface != program.provenance.interface
         {
             return Err("the `cl-embed` command read another program from its file".into());
         }
-        binaries.push((header, payload.into()));
+        binaries.push((header, payload));
     }
     binaries.sort_by_key(|(header, _)| (header.kind, Digest::of(&header.rule).0));
     Ok((binaries, log))

@@ -85,8 +85,7 @@ fn with_defaults(session: &Session, file: &str, tracking: &mut String) -> Result
 fn submodules(invocation: &Invocation, files: &[String], entries: &[ProgramEntry]) -> (String, Vec<String>) {
     let (mut namespace, mut modules) = (Namespace::without(["__cl_embed", "__cl_blobs", "Variant"]), String::new());
     let names = files.iter().zip(entries).map(|(file, entry)| {
-        let name =
-            namespace.claim(&std::path::Path::new(file).file_stem().unwrap_or_default().to_string_lossy());
+        let name = namespace.claim(&std::path::Path::new(file).file_stem().unwrap_or_default().to_string_lossy());
         let items =
             if invocation.is_module { module_items(invocation, entry, "super::super") } else { embedded_static(entry) };
         let _ = write!(

@@ -93,14 +93,10 @@ fn host_compiler(session: &Session) -> Result<&'static cc::Tool, String> {
     }
     let find = || {
         // With nowhere to write its test file, `cc` spares a run and goes by the compiler's name. Only on Windows can that mislead.
-        let folder = if cfg!(windows) { session.out_dir.clone().unwrap_or_else(std::env::temp_dir) } else { "/dev/null".into() };
+        let folder =
+            if cfg!(windows) { session.out_dir.clone().unwrap_or_else(std::env::temp_dir) } else { "/dev/null".into() };
         let mut build = cc::Build::new();
-        build
-            .host(HOST)
-            .target(HOST)
-            .opt_level(0)
-            .debug(false)
-            .out_dir(folder);
+        build.host(HOST).target(HOST).opt_level(0).debug(false).out_dir(folder);
         build.cargo_metadata(false).cargo_warnings(false).emit_rerun_if_env_changed(false);
         build.try_get_compiler().map_err(|error| error.to_string())
     };

@@ -5,9 +5,9 @@ use crate::launch::{Loaded, Program};
 use crate::load::{Blueprint, SourceText};
 use cl_embed_core::digest::Digest;
 use cl_embed_core::settings::Options;
+use cl_embed_core::sorted::SortedMap;
 use cl_embed_core::workers::lock;
 use opencl3::context::Context;
-use cl_embed_core::sorted::{SortedMap};
 use std::sync::{Arc, Mutex, Weak};
 
 type Cell = Arc<Mutex<Weak<Loaded>>>;

@@ -90,7 +90,7 @@ pub struct Binder<'a, S> {
     given: usize,
     /// The index after that of the latest argument.
     next: usize,
-    /// The indexes given so far, where names make repeats possible.
+    /// The indexes given so far, once a name has made repeats possible.
     taken: SmallVec<[u16; 32]>,
     demands: Demands,
     problem: Option<LaunchError>,
@@ -154,38 +154,32 @@ impl<'a, S: Sink> Binder<'a, S> {
     #[inline]
     fn checked(&mut self, name: Option<&str>, argument: Described<'_>) {
         self.given += 1;
-        match self.place(name, &argument) {
-            Ok(index) => {
-                self.taken.push(index as u16);
-                self.next = index + 1;
-                self.send(index, &argument);
-            }
-            Err(problem) => drop(self.problem.get_or_insert(problem)),
+        let index = if name.is_none() && self.taken.is_empty() { Some(self.next) } else { self.place(name) };
+        let Some(index) = index else { return };
+        if index < self.expected && self.parameters.get(index).is_none_or(|expected| argument.suits(expected)) {
+            self.next = index + 1;
+            self.send(index, &argument);
+        } else {
+            self.problem.get_or_insert(misfit(index, &argument, self.parameters, self.expected));
         }
     }
 
-    #[inline]
-    fn place(&self, name: Option<&str>, argument: &Described<'_>) -> Result<usize, LaunchError> {
-        let parameters = self.parameters;
-        let index = match name {
-            None => self.next,
-            Some(name) => (parameters.iter().position(|expected| expected.parameter.name == name))
-                .ok_or_else(|| LaunchError::UnknownArgument { name: name.into() })?,
+    /// The index of an argument that has a name, or follows one that has.
+    fn place(&mut self, name: Option<&str>) -> Option<usize> {
+        if self.taken.is_empty() {
+            self.taken.extend(0..self.next as u16);
+        }
+        let position = |name| self.parameters.iter().position(|expected| expected.parameter.name == name);
+        let problem = match name.map_or(Some(self.next), position) {
+            None => LaunchError::UnknownArgument { name: name.unwrap_or_default().into() },
+            Some(index) if self.taken.contains(&(index as u16)) => LaunchError::RepeatedArgument { index },
+            Some(index) => {
+                self.taken.push(index as u16);
+                return Some(index);
+            }
         };
-        if index >= self.expected {
-            return Err(LaunchError::ArgumentCount { expected: self.expected, given: index + 1 });
-        }
-        if self.taken.contains(&(index as u16)) {
-            return Err(LaunchError::RepeatedArgument { index });
-        }
-        match parameters.get(index) {
-            Some(expected) if !argument.suits(expected) => Err(LaunchError::ArgumentType {
-                name: expected.parameter.name.clone(),
-                declaration: expected.parameter.declaration.clone(),
-                given: argument.to_string(),
-            }),
-            _ => Ok(index),
-        }
+        self.problem.get_or_insert(problem);
+        None
     }
 
     #[inline]
@@ -204,5 +198,17 @@ impl<'a, S: Sink> Binder<'a, S> {
         if let Err(code) = self.sink.accept(index, argument) {
             self.problem.get_or_insert(LaunchError::ArgumentRefused { index, code });
         }
+    }
+}
+
+#[cold]
+fn misfit(index: usize, argument: &Described<'_>, parameters: &[Expected], expected: usize) -> LaunchError {
+    match parameters.get(index) {
+        Some(Expected { parameter, .. }) => LaunchError::ArgumentType {
+            name: parameter.name.clone(),
+            declaration: parameter.declaration.clone(),
+            given: argument.to_string(),
+        },
+        None => LaunchError::ArgumentCount { expected, given: index + 1 },
     }
 }

@@ -157,14 +157,19 @@ impl Bound {
         let after: SmallVec<[cl_event; 4]> =
             self.after.iter().map(Event::get).chain(events.into_iter().map(Event::get)).collect();
         let submission = Submission { queue: &self.queue, range: &self.range, after: &after };
-        let set_arguments = |instance: &mut Instance, is_new: bool| match self.arguments.local_memory {
+        let mut set_arguments = |instance: &mut Instance, is_new: bool| match self.arguments.local_memory {
             Some(local_memory) if !is_new => Ok(local_memory),
             // SAFETY: the caller vouches for the arguments' types.
             _ => unsafe { self.arguments.set_on(instance, is_new) }.map_err(|problem| failure(&self.name, problem)),
         };
         // SAFETY: the caller's promise is the same.
         unsafe {
-            self.instance.enqueue(self.loaded.devices[self.device].supply()?, submission, wants_event, set_arguments)
+            self.instance.enqueue(
+                self.loaded.devices[self.device].supply()?,
+                submission,
+                wants_event,
+                &mut set_arguments,
+            )
         }
     }
 }

@@ -1,12 +1,12 @@
 //! One launch, as it is put together.
 
 use super::argument::Argument;
-use super::binder::{Arguments, Binder, Checked};
+use super::binder::{Arguments, Binder, Checked, Demands};
 use super::instance::{Instance, failure};
 use super::loaded::KernelRef;
 use super::range::{Counting, Size, Sizes};
 use crate::driver::Submission;
-use crate::error::{Error, Result};
+use crate::error::{Error, LaunchError, Result};
 use opencl3::command_queue::CommandQueue;
 use opencl3::event::Event;
 use opencl3::types::cl_event;
@@ -138,25 +138,28 @@ impl<'a, A: Arguments> Launch<'a, A> {
 
     #[inline]
     unsafe fn submit(&self, queue: &CommandQueue, wants_event: bool) -> Result<Option<Event>> {
-        let kernel = self.kernel;
-        let (supply, mut instance) = kernel.instance(kernel.loaded.index_for(queue)?)?;
-        let range = self.sizes.check(&instance.limits).map_err(|problem| failure(&kernel.state.name, problem))?;
-        let set_arguments = |instance: &mut Instance, _| {
-            kernel.meet(
-                Binder::run(&self.arguments, kernel.parameters(), instance.limits.argument_count, instance),
-                supply,
-            )
+        let parameters = self.kernel.parameters();
+        let bind = |instance: &mut Instance| {
+            Binder::run(&self.arguments, parameters, instance.limits.argument_count, instance)
         };
         // SAFETY: the caller's promise is the same.
-        unsafe {
-            instance.enqueue(
-                supply,
-                Submission { queue, range: &range, after: &self.after },
-                wants_event,
-                set_arguments,
-            )
-        }
+        unsafe { submit(self.kernel, &self.sizes, (queue, &self.after), wants_event, &bind) }
     }
+}
+
+/// All of a launch that does not depend on its arguments' types, so that users compile it for none of them.
+unsafe fn submit(
+    kernel: KernelRef<'_>,
+    sizes: &Sizes,
+    (queue, after): (&CommandQueue, &[cl_event]),
+    wants_event: bool,
+    bind: &dyn Fn(&mut Instance) -> Result<Demands, LaunchError>,
+) -> Result<Option<Event>> {
+    let (supply, mut instance) = kernel.instance(kernel.loaded.index_for(queue)?)?;
+    let range = sizes.check(&instance.limits).map_err(|problem| failure(&kernel.state.name, problem))?;
+    let mut set_arguments = |instance: &mut Instance, _| kernel.meet(bind(instance), supply);
+    // SAFETY: the caller's promise is the same.
+    unsafe { instance.enqueue(supply, Submission { queue, range: &range, after }, wants_event, &mut set_arguments) }
 }
 
 pub(super) fn require_event(event: Option<Event>) -> Result<Event> {

@@ -108,13 +108,12 @@ impl Instance {
     ///
     /// # Safety
     /// As for [`Launch::enqueue`](super::Launch::enqueue).
-    #[inline]
     pub unsafe fn enqueue(
         &mut self,
         supply: &Supply,
         submission: Submission<'_>,
         wants_event: bool,
-        mut set_arguments: impl FnMut(&mut Self, bool) -> Result<u64>,
+        set_arguments: &mut dyn FnMut(&mut Self, bool) -> Result<u64>,
     ) -> Result<Option<Event>> {
         if !self.is_pinned && self.guide.as_mut().is_some_and(|guide| guide.wants_final_code(&submission)) {
             self.move_to_final_code(supply);

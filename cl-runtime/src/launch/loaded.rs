@@ -10,13 +10,13 @@ use crate::error::{Error, LaunchError, Result};
 use crate::load::{self, Blueprint, OnDevice, Signature, Supply};
 use cl_embed_core::format::ParameterKind;
 use cl_embed_core::settings::Options;
+use cl_embed_core::sorted::sort_by;
 use cl_embed_core::source::width_alias;
 use cl_embed_core::workers::lock;
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::types::cl_device_id;
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
@@ -25,7 +25,8 @@ pub(crate) struct Loaded {
     pub(super) devices: Vec<OnDevice>,
     /// The interface's kernels, in its order.
     pub(super) declared: Vec<KernelState>,
-    indexes: OnceLock<HashMap<&'static str, usize>>,
+    /// Their indexes, under names that mostly differ in length and so compare quickly.
+    indexes: OnceLock<Vec<((usize, &'static str), usize)>>,
     /// Those that only the driver knows.
     undeclared: AppendOnly<KernelState>,
     /// What the devices have said of expressions.
@@ -78,9 +79,13 @@ impl Loaded {
     /// A kernel that is in the interface, or has been found before.
     pub(super) fn known(&self, name: &str) -> Option<&KernelState> {
         let indexes = self.indexes.get_or_init(|| {
-            self.blueprint.signatures.iter().enumerate().map(|(index, signature)| (signature.0, index)).collect()
+            let keys = self.blueprint.signatures.iter().map(|Signature(name, _)| (name.len(), *name));
+            let mut indexes: Vec<_> = keys.zip(0..).collect();
+            sort_by(&mut indexes, Ord::cmp);
+            indexes
         });
-        indexes.get(name).map(|&index| &self.declared[index]).or_else(|| self.undeclared.get(name))
+        let found = indexes.binary_search_by(|(key, _)| key.cmp(&(name.len(), name)));
+        found.ok().map(|position| &self.declared[indexes[position].1]).or_else(|| self.undeclared.get(name))
     }
 
     /// A kernel that a driver has listed.

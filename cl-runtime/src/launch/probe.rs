@@ -51,7 +51,7 @@ pub(super) fn evaluate(
         let queue = CommandQueue::create(own.context(), own.device.id(), 0)?;
         let buffer = Buffer::<u8>::create(own.context(), CL_MEM_READ_WRITE, answer.len(), std::ptr::null_mut())?;
         let arguments = [Raw::Buffer(buffer.get())].into_iter().chain(parameter.map(|(_, value)| Raw::Bytes(value)));
-        let set = |instance: &mut Instance, _| {
+        let mut set = |instance: &mut Instance, _| {
             arguments
                 .clone()
                 .enumerate()
@@ -61,7 +61,7 @@ pub(super) fn evaluate(
         };
         let range = Range { dimensions: 1, global: [1; 3], local: None, offset: None };
         instance
-            .enqueue(own, Submission { queue: &queue, range: &range, after: &[] }, true, set)?
+            .enqueue(own, Submission { queue: &queue, range: &range, after: &[] }, true, &mut set)?
             .iter()
             .try_for_each(|event| event.wait())?;
         queue.enqueue_read_buffer(&buffer, opencl3::types::CL_BLOCKING, 0, &mut answer, &[])?;

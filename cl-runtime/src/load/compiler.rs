@@ -7,10 +7,10 @@ use cl_embed_core::digest::Digest;
 use cl_embed_core::format::{Code, KernelNote, Maker};
 use cl_embed_core::identity::Fact;
 use cl_embed_core::settings::Settings;
+use cl_embed_core::sorted::SortedMap;
 use cl_embed_core::source::{Expansion, Guards, KernelGuard, Outline, Reach, Recipe, Rejection};
 use opencl3::kernel::Kernel;
 use opencl3::program::Program as RawProgram;
-use cl_embed_core::sorted::{SortedMap};
 
 /// With nothing visible outside the text, a compiler checks every function and makes code for none.
 const HIDE_FUNCTIONS: [&str; 2] = [

@@ -1,9 +1,9 @@
 //! Leaves out the kernels that need what a device lacks, so that they fail alone.
 
 use crate::vendor::Hardware;
+use cl_embed_core::sorted::SortedMap;
 use cl_embed_core::source::{LineMap, Outline};
-use cl_embed_core::sorted::{SortedMap};
-use std::collections::{HashMap};
+use std::collections::HashMap;
 
 pub(super) struct Reduced {
     pub text: String,

@@ -10,12 +10,12 @@ use crate::store::Extent;
 use crate::watch::profile::{self, Activity};
 use cl_embed_core::digest::Digest;
 use cl_embed_core::format::KernelNote;
+use cl_embed_core::sorted::SortedMap;
 use cl_embed_core::source::{Outline, Recipe, Rejection};
 use cl_embed_core::workers::lock;
 use opencl3::context::Context;
 use opencl3::device::Device;
 use opencl3::program::Program as RawProgram;
-use cl_embed_core::sorted::{SortedMap};
 use std::sync::{Arc, Mutex};
 
 /// A program of fewer words costs hardly more to build than to check.

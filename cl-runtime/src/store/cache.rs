@@ -1,6 +1,5 @@
 //! The per-user disk cache. Nothing waits for a lock: entries are written atomically and checksummed.
 
-use cl_embed_core::sorted::sort_by;
 use super::private;
 use crate::env;
 use cl_embed_core::digest::Digest;
@@ -8,8 +7,9 @@ use cl_embed_core::files::{self, Readers};
 use cl_embed_core::format::{Artifact, EXTENSION, FRAME_SIZE, Framed, Header, Provenance, body_size};
 use cl_embed_core::identity::Rule;
 use cl_embed_core::select::Reason;
+use cl_embed_core::sorted::SortedMap;
+use cl_embed_core::sorted::sort_by;
 use cl_embed_core::workers::lock;
-use cl_embed_core::sorted::{SortedMap};
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};

@@ -2,7 +2,7 @@
 
 use super::order::Times;
 use cl_embed_core::digest::Digest;
-use cl_embed_core::sorted::{SortedMap};
+use cl_embed_core::sorted::SortedMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

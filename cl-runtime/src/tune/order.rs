@@ -1,9 +1,9 @@
 //! Which candidate to try next. A fast one that comes early lets slow ones be dropped after one launch.
 
-use cl_embed_core::sorted::sort_by;
 use super::space::SearchSpace;
 use cl_embed_core::digest::Digest;
 use cl_embed_core::sorted::SortedMap;
+use cl_embed_core::sorted::sort_by;
 use std::time::Duration;
 
 /// How many are tried at random before any is chosen for its neighbours' sake, and how often one is after that.
@@ -42,14 +42,13 @@ impl<'a> Schedule<'a> {
     pub fn next(&mut self, times: &Times) -> Option<usize> {
         let locals = self.space.local_sizes.len().max(1);
         // The other local sizes need no new build.
-        let sibling = self
-            .last
-            .and_then(|last| (last / locals * locals..(last / locals + 1) * locals).find(|&number| self.is_left[number]));
+        let sibling = self.last.and_then(|last| {
+            (last / locals * locals..(last / locals + 1) * locals).find(|&number| self.is_left[number])
+        });
         self.programs += usize::from(sibling.is_none());
         let is_guided = self.programs > RANDOM_FIRST && !self.programs.is_multiple_of(RANDOM_EVERY);
         let chosen = sibling.or_else(|| is_guided.then(|| self.most_promising(times))?);
-        self.last =
-            chosen.or_else(|| std::iter::from_fn(|| self.shuffled.pop()).find(|&number| self.is_left[number]));
+        self.last = chosen.or_else(|| std::iter::from_fn(|| self.shuffled.pop()).find(|&number| self.is_left[number]));
         self.last.inspect(|&number| self.is_left[number] = false)
     }
 

@@ -26,6 +26,8 @@ pub(crate) struct Ledger {
     is_reported: AtomicBool,
     /// Whether a launch since the last read waits for events, which the host may have yet to set.
     may_be_blocked: AtomicBool,
+    /// The address of [`Entries::latest`], which spares a repeated launch the lock.
+    latest_address: AtomicUsize,
     sanitizer: Option<Arc<Log>>,
     is_single_threaded: bool,
 }
@@ -112,12 +114,19 @@ impl Ledger {
         event: Option<Event>,
         after: &[cl_event],
     ) -> Result<()> {
+        let address = command.as_ptr() as usize;
+        let is_repeat =
+            self.latest_address.load(Ordering::Relaxed) == address && !self.is_reported.load(Ordering::Relaxed);
+        if is_repeat && event.is_none() && after.is_empty() && self.sanitizer.is_none() {
+            return Ok(());
+        }
         let mut entries = lock(&self.entries);
         if self.is_reported.load(Ordering::Relaxed) {
             self.is_reported.store(false, Ordering::Relaxed);
             entries.failure = None;
         }
-        if entries.latest.as_ref().is_none_or(|latest| !Arc::ptr_eq(latest, command)) {
+        if self.latest_address.load(Ordering::Relaxed) != address {
+            self.latest_address.store(address, Ordering::Relaxed);
             entries.latest = Some(command.clone());
         }
         // Intel's runtime skips a launch that waits for a failed event, and reports it as complete.

@@ -1,10 +1,10 @@
 //! `CL_EMBED_PROFILE`: a trace in Chrome's format, which Perfetto opens, and a table at exit.
 
-use cl_embed_core::sorted::sort_by;
 use crate::{env, interop};
+use cl_embed_core::sorted::SortedMap;
+use cl_embed_core::sorted::sort_by;
 use cl_embed_core::workers::lock;
 use opencl3::event::{CL_COMPLETE, Event};
-use cl_embed_core::sorted::{SortedMap};
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -142,7 +142,9 @@ extern "C" fn finish() {
     let opening = if trace.events == 0 { "[" } else { "" };
     let _ = writeln!(trace.file, "{opening}\n]").and_then(|()| trace.file.flush());
     let mut rows: Vec<_> = trace.times.iter().collect();
-    sort_by(&mut rows, |(first, first_times), (second, second_times)| first.0.cmp(&second.0).then(second_times.1.cmp(&first_times.1)));
+    sort_by(&mut rows, |(first, first_times), (second, second_times)| {
+        first.0.cmp(&second.0).then(second_times.1.cmp(&first_times.1))
+    });
     let mut table =
         format!("profile\n{:<8} {:>8} {:>12} {:>12} {:>12}  name", "", "calls", "total ms", "mean ms", "longest ms");
     for ((activity, name), (calls, total, longest)) in rows {

@@ -23,7 +23,8 @@ impl Supply {
                 .map(|signature| signature.0)
                 .chain(noted)
                 .filter(|name| !state.lacks.contains_key(*name));
-            let kernel = if verdict.is_some() { names.find(|name| state.keeper.holds_kernel(name)) } else { names.next() };
+            let kernel =
+                if verdict.is_some() { names.find(|name| state.keeper.holds_kernel(name)) } else { names.next() };
             let _ = self.obtain(&mut state, Need { kernel, is_final: self.wants_final_code }, &WAYS[..3]);
         }
         let origin = self.describe(&state, state.way.or(self.workshop.can_compile().then_some(Way::Source)));

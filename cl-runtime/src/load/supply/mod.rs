@@ -18,10 +18,10 @@ use cl_embed_core::format::{Header, KernelNote, Kind, Provenance};
 use cl_embed_core::identity::Winner;
 use cl_embed_core::select::{Reason, Selection, Wanted, Way, select};
 use cl_embed_core::settings::{Options, Standard};
+use cl_embed_core::sorted::SortedMap;
 use cl_embed_core::workers::lock;
 use opencl3::context::Context;
 use opencl3::device::Device;
-use cl_embed_core::sorted::{SortedMap};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, OnceLock};
 
