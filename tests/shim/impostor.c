@@ -1,6 +1,7 @@
 /* The shim, passing the real driver off as a GPU's.
-   POSE_<id>    a text, or # and a number, that answers the query with that id, in four hexadecimal digits
-   POSE_SOURCE  a text that is built in place of any binary */
+   POSE_<id>       a text, or # and a number, that answers the query with that id, in four hexadecimal digits
+   POSE_MESA_<id>  another answer for rusticl
+   POSE_SOURCE     a text that is built in place of any binary */
 #define clGetDeviceInfo shim_device_info
 #define clCreateProgramWithBinary shim_with_binary
 #define clBuildProgram shim_build
@@ -9,10 +10,16 @@
 #undef clCreateProgramWithBinary
 #undef clBuildProgram
 
-static int pose(unsigned id, size_t size, void *out, size_t *size_out) {
-    char name[16], *text;
-    sprintf(name, "POSE_%04X", id);
-    if (!(text = getenv(name))) return 0;
+int clGetPlatformInfo(void *platform, unsigned id, size_t size, void *out, size_t *size_out);
+
+static int pose(void *platform, unsigned id, size_t size, void *out, size_t *size_out) {
+    char name[256] = "";
+    REAL(clGetPlatformInfo)(platform, 0x0902, sizeof name, name, NULL);
+    int is_mesa = !strcmp(name, "rusticl");
+    sprintf(name, "POSE_MESA_%04X", id);
+    if (!is_mesa || !getenv(name)) sprintf(name, "POSE_%04X", id);
+    char *text = getenv(name);
+    if (!text) return 0;
     unsigned long long number = strtoull(text + 1, NULL, 0);
     size_t length = *text != '#' ? strlen(text) + 1 : id == 0x1000 ? 8 : 4;
     if (size_out) *size_out = length;
@@ -21,11 +28,13 @@ static int pose(unsigned id, size_t size, void *out, size_t *size_out) {
 }
 
 int clGetPlatformInfo(void *platform, unsigned id, size_t size, void *out, size_t *size_out) {
-    return pose(id, size, out, size_out) ? 0 : REAL(clGetPlatformInfo)(platform, id, size, out, size_out);
+    return pose(platform, id, size, out, size_out) ? 0 : REAL(clGetPlatformInfo)(platform, id, size, out, size_out);
 }
 
 int clGetDeviceInfo(void *device, unsigned id, size_t size, void *out, size_t *size_out) {
-    return pose(id, size, out, size_out) ? 0 : shim_device_info(device, id, size, out, size_out);
+    void *platform = NULL;
+    shim_device_info(device, 0x1031, sizeof platform, &platform, NULL);
+    return pose(platform, id, size, out, size_out) ? 0 : shim_device_info(device, id, size, out, size_out);
 }
 
 void *clCreateProgramWithBinary(void *context, unsigned count, void *devices, void *sizes, char **binaries, int *each, int *status) {

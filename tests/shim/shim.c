@@ -2,6 +2,7 @@
    SHIM_TRACE     a file that gets a line for each check, build, binary load, binary request and launch
    SHIM_TEXT      "id=text" replaces a device's string property
    SHIM_ZERO      "id" makes a device's numeric property zero
+   SHIM_LIMIT     what each kernel reports as its largest work-group, whatever it takes
    SHIM_FAULT     refuse (binaries), "refuse kernel", "refuse argument" or "refuse launch" (of binaries),
                   crash or hang (in a build), or reject (builds on "basic") */
 #define _GNU_SOURCE
@@ -54,6 +55,12 @@ void *clCreateKernel(void *program, const char *name, int *status) {
     if (program == last_binary && has_fault("refuse kernel")) return *status = -6, NULL;
     void *kernel = REAL(clCreateKernel)(program, name, status);
     return program == last_binary ? its_kernel = kernel : kernel;
+}
+
+int clGetKernelWorkGroupInfo(void *kernel, void *device, unsigned id, size_t size, void *out, size_t *size_out) {
+    int status = REAL(clGetKernelWorkGroupInfo)(kernel, device, id, size, out, size_out);
+    if (out && id == 0x11B0 && getenv("SHIM_LIMIT")) *(size_t *)out = strtoul(getenv("SHIM_LIMIT"), NULL, 0);
+    return status;
 }
 
 int clSetKernelArg(void *kernel, unsigned index, size_t size, void *value) {

@@ -60,6 +60,13 @@ impl Sandbox {
         path
     }
 
+    /// Writes a shell script within it.
+    pub fn script(&self, name: &str, body: &str) -> PathBuf {
+        let path = self.write(name, format!("#!/bin/sh\n{body}\n"));
+        std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        path
+    }
+
     /// Points a command at its drivers and caches.
     pub fn enclose<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         for name in [

@@ -103,23 +103,22 @@ on_each_set!(pocls_cache_can_go_at_any_time, [Pocl], [Pocl7], |drivers| {
     })
 });
 
-#[test]
-fn raw_kernels_get_specialised_code() {
-    on_drivers(&[Pocl], NO_CACHE, |_| {
+on_each_set!(raw_kernels_get_specialised_code, [Pocl], [Pocl7], |drivers| {
+    on_drivers(drivers, &[], |_| {
         let gpu = Compute::best()?;
-        raw_launch(&gpu, &Kernel::create(shapes::load(gpu.context())?.raw(gpu.device().id()), "any_shape")?, 5)?;
+        raw_launch(&gpu, &Kernel::create(from_a_binary(&gpu)?.raw(gpu.device().id()), "any_shape")?, 5)?;
         assert!(crate::launches::pocl_shapes().contains(&"any_shape/5-1-1-goffs0-smallgrid".into()));
         Ok(())
-    });
-}
+    })
+});
 
-#[test]
-fn specialising_at_once_leaves_the_cache_as_it_is() {
-    let sandbox = Sandbox::new(&[Pocl]);
+on_each_set!(specialising_at_once_leaves_the_cache_as_it_is, [Pocl], [Pocl7], |drivers: &[Driver]| {
+    let sandbox = Sandbox::new(drivers);
     probe(&sandbox, "plain").succeeds();
-    probe(&sandbox, "plain specialise").envs(sandbox.shim()).succeeds().says("origin: disk cache");
-    assert!(!sandbox.trace().contains(&"get binary".into()));
-}
+    let ran = probe(&sandbox, "plain specialise").envs(sandbox.shim()).succeeds();
+    assert!(!sandbox.trace().contains(&"get binary".into()), "the entry was made again");
+    ran.says("origin: disk cache");
+});
 
 /// Runs the probe where PoCL's cache is a disk of this many KiB, if this user can mount one.
 fn with_little_room(sandbox: &Sandbox, kibibytes: u32, arguments: &str) -> Command {

@@ -1,7 +1,7 @@
 //! Old code never runs after a change, wherever the build runs.
 
 use cl_embed_tests::Driver::Pocl;
-use cl_embed_tests::{Consumer, Run};
+use cl_embed_tests::{Consumer, Run, contains};
 use std::fs;
 use std::os::unix::fs::symlink;
 
@@ -42,6 +42,26 @@ fn a_header_that_becomes_an_older_file_is_noticed() {
 }
 
 #[test]
+fn a_new_header_for_run_time_source_is_noticed_where_build_rs_watches_its_folder() {
+    let consumer = Consumer::new("run-time-headers", &[Pocl]);
+    let main = r##"use cl_embed::include_dir::{self, Dir, include_dir};
+        static HEADERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/headers");
+        fn main() -> cl_embed::Result<()> {
+            let gpu = cl_embed::Compute::best()?;
+            let text = "#include <lib/k.h>\nkernel void k(global int *out) { *out = VALUE; }";
+            let program = cl_embed::RuntimeSource::new("k.cl", text).headers(&HEADERS).load(gpu.context())?;
+            let mut out = gpu.zeros::<i32>(1)?;
+            unsafe { program.kernel("k")?.arg(&mut out).global(1).enqueue(gpu.queue())? };
+            println!("{} from {}", gpu.download(&out)?[0], program.origin(gpu.device().id()));
+            Ok(())
+        }"##;
+    consumer.write("src/main.rs", main).build_script(r#"println!("cargo::rerun-if-changed=headers")"#);
+    consumer.write("headers/lib/k.h", "#include \"value.h\"");
+    assert_gives(consumer.write("headers/value.h", "#define VALUE 1"), 1);
+    assert_gives(consumer.write("headers/lib/value.h", "#define VALUE 2"), 2);
+}
+
+#[test]
 fn build_rs_and_rustc_can_see_the_package_in_different_places() {
     let consumer = Consumer::new("moved-package", &[Pocl]);
     consumer.write("sandbox/k.cl", Consumer::KERNEL).write("sandbox/k.h", "").write("k.h", "");
@@ -49,6 +69,7 @@ fn build_rs_and_rustc_can_see_the_package_in_different_places() {
         Build::new().file("k.cl").define("VALUE", 9).target(Target::Local).source(Source::Omit).compile()"#;
     consumer.build_script(script).build();
     consumer.run().succeeds().says("9 from embedded binary");
+    assert!(!contains(&consumer.executable(), "out[0] = VALUE"), "the source was shipped");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! How code that was made with no GPU is handed to a GPU's driver, which PoCL poses as.
 
 use cl_embed_tests::Driver::Pocl;
-use cl_embed_tests::{Consumer, Run, root, tools};
+use cl_embed_tests::{Consumer, Run, Sandbox, on_drivers, root, tools};
 use std::process::Command;
 
 const SEVEN: &str = "kernel void seven(global int *out) { out[0] = 7; }";
@@ -80,4 +80,37 @@ fn amds_driver_is_told_that_groups_are_whole() {
         1,
         "the ragged launch reached the driver"
     );
+}
+
+#[test]
+fn a_cards_own_driver_is_preferred_to_mesa() {
+    let sandbox = Sandbox::new(crate::BOTH);
+    // One separate GPU under two drivers, of which Mesa reports the higher clock.
+    let answers = [
+        ("0902", "AMD Accelerated Parallel Processing"),
+        ("MESA_0902", "rusticl"),
+        ("1000", "#4"),
+        ("1035", "#0"),
+        ("102B", "gfx1030"),
+        ("1002", "#40"),
+        ("100C", "#2000"),
+        ("MESA_100C", "#2500"),
+    ];
+    let mut command = crate::probe(&sandbox, "plain");
+    command.envs(answers.map(|(query, answer)| (format!("POSE_{query}"), answer)));
+    command.env("OPENCL_DYLIB_PATH", sandbox.library("impostor")).env("CL_EMBED_CACHE_DIR", "off");
+    command.env("CL_EMBED_LOG", "1").succeeds().says("chose AMD").says("of 2 devices");
+}
+
+/// NVIDIA's driver reports 256 for a kernel that it runs in groups of 1024.
+#[test]
+fn a_local_size_past_the_kernels_reported_limit_is_left_to_the_driver() {
+    on_drivers(&[Pocl], &[("SHIM", ""), ("SHIM_LIMIT", "256")], |_| {
+        let gpu = cl_embed::Compute::best()?;
+        let (program, mut out) = (crate::launches::shapes::load(gpu.context())?, gpu.zeros(1024)?);
+        assert_eq!(program.kernel("any_shape")?.max_local_size(gpu.device().id())?, 256);
+        unsafe { program.any_shape(&mut out).global(1024).local(1024).enqueue(gpu.queue())? };
+        assert_eq!(gpu.download(&out)?, [1024; 1024]);
+        Ok(())
+    });
 }

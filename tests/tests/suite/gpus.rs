@@ -86,6 +86,18 @@ fn recorded_gpus_of_each_family_get_their_own_code() {
 
 #[test]
 #[ignore = "needs tools from conda-forge"]
+fn a_card_that_the_newest_ptxas_has_dropped_gets_a_cubin_from_an_older_one() {
+    let sandbox = Sandbox::new(&[]);
+    sandbox.write("k.cl", "kernel void one(global int *out) { *out = 1; }");
+    let mut command = sandbox.cli("compile k.cl -o out --target nvidia:sm_61");
+    command.envs(tools()).env("CUDA_PATH", asset("")).env("CL_EMBED_STRICT", "1").succeeds();
+    let header = |file| Artifact::from_bytes(&std::fs::read(file).unwrap()).unwrap().header;
+    let headers: Vec<_> = sandbox.files("out").into_iter().map(header).collect();
+    assert_eq!(pick(&identity("nvidia", "?", "580.65.06", "6.1 13.0"), &headers), "6.1");
+}
+
+#[test]
+#[ignore = "needs tools from conda-forge"]
 fn inspect_tells_native_from_intermediate_and_gives_each_kernels_resources() {
     let sandbox = Sandbox::new(&[]);
     let text = "kernel void turn(global float *out) {

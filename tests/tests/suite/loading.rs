@@ -9,7 +9,7 @@ use cl_embed::opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR};
 use cl_embed::opencl3::types::{CL_BLOCKING, cl_device_id};
 use cl_embed::{Compute, Embedded, Options, Program, RuntimeSource, Way};
 use cl_embed_tests::Driver::{Oclgrind, Pocl, Rusticl};
-use cl_embed_tests::{Run, Sandbox, built, on_drivers, trace};
+use cl_embed_tests::{Consumer, Run, Sandbox, built, on_drivers, trace};
 
 static NATIVE: Embedded = cl_embed::include_kernel!("native");
 static PLAIN: Embedded = cl_embed::include_kernel!("kernels/scale.cl");
@@ -52,6 +52,19 @@ fn each_driver_gets_its_own_binary_and_origin_explains_a_miss() {
             .succeeds()
             .says("cl-embed: kernels/scale.cl on")
             .says("source (binary: none is embedded");
+    }
+}
+
+#[test]
+fn origin_blames_the_options_among_other_devices_binaries() {
+    let consumer = Consumer::new("other-options", BOTH);
+    let load = r#"load_with(gpu.context(), &cl_embed::Options::new().option("-cl-mad-enable"))"#;
+    consumer.write("src/main.rs", Consumer::MAIN.replace("load(gpu.context())", load));
+    let targets = r#"target(Target::amd("gfx1030")).target(Target::Local).target(Target::intel("tgllp"))"#;
+    consumer.build_script(&format!(r#"Build::new().file("k.cl").{targets}.compile()"#)).build();
+    for &driver in BOTH {
+        let ran = Sandbox::new(&[driver]).command(consumer.executable()).succeeds();
+        ran.says("7 from source (binary: built with other defines or options");
     }
 }
 

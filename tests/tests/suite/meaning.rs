@@ -93,6 +93,34 @@ fn each_case_is_accepted_whatever_the_build_machine_has() {
     }
 }
 
+#[test]
+fn the_reference_device_has_no_extension_that_only_clang_has() {
+    let sandbox = Sandbox::new(&[]);
+    for name in ["cl_khr_depth_images", "cl_arm_integer_dot_product_int8"] {
+        sandbox.write("k.cl", format!("kernel void k(void) {{\n#ifndef {name}\nundeclared;\n#endif\n}}"));
+        sandbox.cli("check k.cl").succeeds().says("k.cl:3:1: devices with no vendor's extensions will reject this");
+    }
+}
+
+#[test]
+fn bindings_that_clang_disagrees_with_fail_the_build() {
+    let sandbox = Sandbox::new(&[]);
+    // Every clang has this built-in, and neither the reference device nor gcc does.
+    let choice = "#if __has_builtin(__builtin_bitreverse8)\ntypedef long T;\n#else\ntypedef int T;\n#endif";
+    for user in ["kernel void k(global T *p) {}", "typedef struct { T member; } S; kernel void k(global S *p) {}"] {
+        sandbox.write("k.cl", format!("{choice}\n{user}"));
+        sandbox.cli("check k.cl").fails().says("clang sees other types");
+    }
+}
+
+#[test]
+fn the_c_compiler_can_be_a_subcommand() {
+    let sandbox = Sandbox::new(&[]);
+    sandbox.write("k.cl", "kernel void k(void) {}");
+    let zig = sandbox.script("zig", r#"[ "$1" = cc ] && exec "$@""#);
+    sandbox.cli("check k.cl --unchecked").env("CC", format!("{} cc", zig.display())).succeeds().says("k()");
+}
+
 /// What the kernel `k` gives when its text goes straight to the driver.
 fn plain_result(gpu: &Compute, text: &str, options: &str) -> cl_embed::Result<i32> {
     let plain =
@@ -203,8 +231,7 @@ fn what_grows_exponentially_is_refused_or_takes_linear_room() {
 fn a_time_out_ends_all_that_the_tool_has_started() {
     let sandbox = Sandbox::new(&[]);
     sandbox.write("k.cl", "kernel void k(void) {}");
-    let clang = sandbox.write("clang", "#!/bin/sh\nsleep 600 &\necho $! > child\nwait\n");
-    std::fs::set_permissions(&clang, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let clang = sandbox.script("clang", "sleep 600 &\necho $! > child\nwait");
     sandbox.cli("check k.cl").env("CL_EMBED_CLANG", clang).env("CL_EMBED_TIMEOUT", "1").succeeds().says("time limit");
     let state = std::fs::read_to_string(format!(
         "/proc/{}/stat",

@@ -182,3 +182,35 @@ fn a_cubin_is_made_only_where_it_is_equivalent() {
     assert_eq!([fitting([8, 9], "13.0.84", Kind::Ptx), fitting([9, 0], "12.9.40", Kind::Ptx)], ["", ""]);
     assert_eq!(fitting([9, 0], "12.9.40", Kind::Native), "");
 }
+
+#[test]
+fn a_later_ocloc_is_asked_for_code_that_the_driver_loads() {
+    let sandbox = Sandbox::new(&[]);
+    sandbox.write("k.cl", "kernel void k(global int *out) { *out = 1; }");
+    // It takes a later release's option and device, and leaves the work to the installed one.
+    let later = r#"case "$*" in *--help) exit; esac
+        echo "$*" > "$0.arguments"
+        PATH=${PATH#*:} exec ocloc $(echo "$*" | sed 's/-stateful_address_mode bindful//; s/35\.11\.0/12.0.0/')"#;
+    sandbox.script("bin/ocloc", later);
+    let path = format!("{}:{}", sandbox.path("bin").display(), std::env::var("PATH").unwrap());
+    // Arc has bindful code. Xe3p has none, and needs its IR.
+    for (device, is_bindful) in [("12.55.8", true), ("35.11.0", false)] {
+        sandbox.cli(&format!("compile k.cl -o out --target intel:{device}")).env("PATH", &path).succeeds();
+        let arguments = std::fs::read_to_string(sandbox.path("bin/ocloc.arguments")).unwrap();
+        let asked = [device, "-stateful_address_mode bindful", "-exclude_ir"].map(|words| arguments.contains(words));
+        assert_eq!(asked, [true, is_bindful, is_bindful], "{arguments}");
+    }
+}
+
+/// Unlike the pinned clang, it drops `printf` in silence and does not declare AMD's own functions.
+#[test]
+fn the_distributions_clang_compiles_for_amd_faithfully_or_not_at_all() {
+    let sandbox = Sandbox::new(&[]);
+    let compile = |body: &str, code| {
+        sandbox.write("k.cl", format!("kernel void k(global uint *p) {{ {body}; }}"));
+        let mut command = sandbox.cli("compile k.cl -o out --target amd:gfx1030 --unchecked");
+        command.env("CL_EMBED_TOOLS", sandbox.path("none")).ends_with(&[code])
+    };
+    compile("*p = amd_bitalign(p[1], p[2], p[3])", 0);
+    compile(r#"printf("%u\n", *p)"#, 1).says("it uses `printf`");
+}
