@@ -18,7 +18,6 @@ pub fn sort_by<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
 
 fn swaps_that_sort(length: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<(usize, usize)> {
     let mut sources: Vec<usize> = (0..length).collect();
-    #[allow(clippy::disallowed_methods, reason = "the one instance")]
     sources.sort_unstable_by(|&first, &second| compare(first, second).then(first.cmp(&second)));
     let mut swaps = Vec::new();
     for start in 0..length {

@@ -5,7 +5,7 @@
 //! processor, as they do in the driver.
 
 use super::brand::{Brand, FoundTools, GpuModel};
-use super::compiler::{Compiler, Job, compile_offline, offline};
+use super::compiler::{ASK_FOR_NAMES, Compiler, Job, Output, compile_offline, offline};
 use crate::tools::{REMEDY, Rocm};
 use cl_embed_core::format::{Code, KernelNote, Kind};
 use cl_embed_core::identity::{Fact, Identity, Rule, Version};
@@ -100,18 +100,20 @@ struct Toolchain {
 }
 
 impl Toolchain {
-    /// Gives a code object, and the log.
+    /// Gives the output, and the log.
     fn run(
         &self,
         session: &Session,
         settings: &Settings,
         text: &str,
+        output: Output,
     ) -> Result<(Vec<u8>, String), Box<dyn std::error::Error>> {
         let (folder, Version(major, minor)) = (session.scratch()?, opencl_version(&self.processor));
         let mut command = self.rocm.command(&self.processor, settings, folder.path());
         command.arg(format!("-D__OPENCL_VERSION__={major}{minor}0")).arg("-Rpass-analysis=kernel-resource-usage");
         command.args(has_images(&self.processor).then_some("-D__IMAGE_SUPPORT__=1"));
         command.arg(if settings.options.contains("-cl-opt-disable") { "-O0" } else { "-O3" });
+        command.args(ASK_FOR_NAMES.iter().filter(|_| output == Output::ParameterNames));
         // Only the full header, which is slow, declares AMD's own functions.
         if text.contains("amd_") {
             command.args(["-include", "opencl-c.h"]);
@@ -146,10 +148,12 @@ impl Compiler for Toolchain {
 
     fn compile(&self, session: &Session, job: &Job) -> Result<Vec<Code>, String> {
         let (symbol, mut log) = (|kernel: &str| format!("{kernel}.kd\0"), String::new());
-        let compile = |text: &str| {
-            let binary;
-            (binary, log) = self.run(session, &job.settings, text).map_err(|error| error.to_string())?;
-            Ok(binary)
+        let compile = |text: &str, output| {
+            let (made, remarks) = self.run(session, &job.settings, text, output).map_err(|error| error.to_string())?;
+            if output == Output::Code {
+                log = remarks;
+            }
+            Ok(made)
         };
         let binary = compile_offline(job, compile, symbol)?;
         let kernels = read_notes(&log, |name| job.recipe.guards.kernels.iter().any(|kernel| kernel.name == name));

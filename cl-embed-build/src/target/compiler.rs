@@ -3,8 +3,9 @@
 use cl_embed_core::format::{Code, Kind, Maker};
 use cl_embed_core::identity::{Identity, Rule};
 use cl_embed_core::settings::{Property, Settings};
-use cl_embed_core::source::Recipe;
+use cl_embed_core::source::{Outline, Recipe, Rejection};
 use cl_embed_front::host::session::Session;
+use std::collections::HashMap;
 
 /// One program with one set of defines.
 #[derive(Clone, Debug)]
@@ -40,15 +41,62 @@ pub(crate) trait Compiler: Sync {
     fn compile(&self, session: &Session, job: &Job) -> Result<Vec<Code>, String>;
 }
 
+/// What an offline compiler is asked for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Output {
+    Code,
+    /// LLVM's IR as text, made with `-cl-kernel-arg-info`.
+    ParameterNames,
+}
+
+/// What makes clang give [`Output::ParameterNames`].
+pub(super) const ASK_FOR_NAMES: [&str; 5] =
+    ["-S", "-emit-llvm", "-cl-kernel-arg-info", "-Xclang", "-disable-llvm-passes"];
+
 /// Runs an offline compiler on a job, with the interface verified as a driver would verify it.
 ///
 /// `symbol` gives the bytes by which a binary shows that it has a kernel.
 pub(super) fn compile_offline(
     job: &Job,
-    compile: impl FnMut(&str) -> Result<Vec<u8>, String>,
+    mut run: impl FnMut(&str, Output) -> Result<Vec<u8>, String>,
     symbol: impl Fn(&str) -> String,
 ) -> Result<Vec<u8>, String> {
     let has_kernel = |binary: &Vec<u8>, name: &str| String::from_utf8_lossy(binary).contains(&symbol(name));
+    let (guards, mut names) = (&job.recipe.guards, None);
     let expansion = job.recipe.tree.expand(&job.settings).map_err(|error| error.to_string())?;
-    job.recipe.guards.compile(&expansion, compile, has_kernel).map_err(|rejection| rejection.to_string())
+    let mut verified = || {
+        let binary = guards.compile(&expansion, |text| run(text, Output::Code), has_kernel)?;
+        guards.require_order(&Outline::new(&expansion.text), &mut |guard| {
+            let names = names.get_or_insert_with(|| {
+                run(&expansion.text, Output::ParameterNames).map(|ir| parameter_names(&String::from_utf8_lossy(&ir)))
+            });
+            match names.as_ref().map_err(String::clone)?.get(&guard.name) {
+                None if has_kernel(&binary, &guard.name) => Err("the compiler did not report their names".into()),
+                found => Ok(found.cloned().unwrap_or_default()),
+            }
+        })?;
+        Ok(binary)
+    };
+    verified().map_err(|rejection: Rejection| rejection.to_string())
+}
+
+/// The parameters of each kernel that some IR defines.
+fn parameter_names(ir: &str) -> HashMap<String, Vec<String>> {
+    let nodes: HashMap<_, _> = ir.lines().filter_map(|line| line.strip_prefix('!')?.split_once(" = ")).collect();
+    let kernels = ir.lines().filter_map(|line| {
+        let (name, rest) = line.strip_prefix("define ")?.split_once(" @")?.1.split_once('(')?;
+        let node = nodes.get(rest.split_once("!kernel_arg_name !")?.1.split(' ').next()?)?;
+        Some((unescape(name.trim_matches('"')), node.split('"').skip(1).step_by(2).map(unescape).collect()))
+    });
+    kernels.collect()
+}
+
+/// IR has a backslash and two hexadecimal digits for each byte of an accented letter.
+fn unescape(name: &str) -> String {
+    let mut pieces = name.split('\\');
+    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
+    for (digits, rest) in pieces.filter_map(|piece| piece.split_at_checked(2)) {
+        bytes.extend(u8::from_str_radix(digits, 16).into_iter().chain(rest.bytes()));
+    }
+    String::from_utf8_lossy(&bytes).into()
 }

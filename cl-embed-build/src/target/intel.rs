@@ -3,7 +3,7 @@
 //! The driver accepts a zebin whose IP version equals the device's, so that is the rule here too.
 
 use super::brand::{Brand, FoundTools, GpuModel};
-use super::compiler::{Compiler, Job, compile_offline, offline};
+use super::compiler::{Compiler, Job, Output, compile_offline, offline};
 use crate::tools;
 use cl_embed_core::format::{Code, KernelNote, Kind};
 use cl_embed_core::identity::{Fact, Identity, Rule, Version};
@@ -112,7 +112,13 @@ struct Ocloc {
 }
 
 impl Ocloc {
-    fn run(&self, session: &Session, job: &Job, text: &str) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+    fn run(
+        &self,
+        session: &Session,
+        job: &Job,
+        text: &str,
+        output: Output,
+    ) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
         let folder = session.scratch()?;
         std::fs::write(folder.path().join("program.cl"), text)?;
         let mut command = Command::new(&self.program);
@@ -122,15 +128,19 @@ impl Ocloc {
             command.arg("-exclude_ir").args(BINDFUL.iter().filter(|_| self.has_modes));
         }
         let standard = vendor::of_platform(PLATFORM).standard_option(&Identity::default(), job.settings.standard, text);
-        let options: Vec<_> = standard.split_whitespace().chain(job.settings.options_for(Some("intel"))).collect();
+        let mut options: Vec<_> = standard.split_whitespace().chain(job.settings.options_for(Some("intel"))).collect();
+        if output == Output::ParameterNames {
+            command.args(["-llvm_text", "-spv_only"]);
+            options.push("-cl-kernel-arg-info");
+        }
         if !options.is_empty() {
             command.args(["-options", &options.join(" ")]);
         }
         command.args(["-output", "program", "-output_no_suffix"]);
         process::output(&mut command, [], session.time_limit())?;
         // Later releases add the extension even when asked for no suffix.
-        Ok(std::fs::read(folder.path().join("program"))
-            .or_else(|_| std::fs::read(folder.path().join("program.bin")))?)
+        let read = |name| std::fs::read(folder.path().join(name));
+        Ok(if output == Output::Code { read("program").or_else(|_| read("program.bin")) } else { read("program.ll") }?)
     }
 }
 
@@ -153,7 +163,7 @@ impl Compiler for Ocloc {
     }
 
     fn compile(&self, session: &Session, job: &Job) -> Result<Vec<Code>, String> {
-        let compile = |text: &str| self.run(session, job, text).map_err(|error| error.to_string());
+        let compile = |text: &str, output| self.run(session, job, text, output).map_err(|error| error.to_string());
         let binary = compile_offline(job, compile, |kernel| format!(".text.{kernel}\0"))?;
         let kernels = read_notes(&binary, |name| job.recipe.guards.kernels.iter().any(|kernel| kernel.name == name));
         let rule = Rule::default()

@@ -1,6 +1,6 @@
 //! SPIR-V, through clang and llvm-spirv. It has the reference device's macros frozen in.
 
-use super::compiler::{Compiler, Job, compile_offline, offline};
+use super::compiler::{ASK_FOR_NAMES, Compiler, Job, Output, compile_offline, offline};
 use crate::tools::Clang;
 use cl_embed_core::format::{Code, Kind};
 use cl_embed_core::identity::{Fact, Identity, Rule};
@@ -53,19 +53,22 @@ impl Compiler for Translator {
     }
 
     fn compile(&self, session: &Session, job: &Job) -> Result<Vec<Code>, String> {
-        let compile = |text: &str| {
+        let compile = |text: &str, output| {
             let mut command = clang::command(&self.clang, "spir64", &job.settings);
             // The driver optimises, and the translator rejects some of what LLVM's optimiser makes.
             command.args(["-c", "-emit-llvm", "-o", "-", "-O1", "-Xclang", "-disable-llvm-passes", "-fgnu89-inline"]);
-
             if self.major == HALF_OPAQUE_LLVM {
                 command.args(["-Xclang", "-no-opaque-pointers"]);
             }
-            let bitcode =
+            command.args(ASK_FOR_NAMES.iter().filter(|_| output == Output::ParameterNames));
+            let module =
                 process::output(&mut command, clang::as_reference_device(text, &job.settings), session.time_limit())?;
+            if output == Output::ParameterNames {
+                return Ok(module);
+            }
             process::output(
                 Command::new(&self.llvm_spirv).args(["--spirv-max-version=1.2", "-o", "-", "-"]),
-                bitcode,
+                module,
                 session.time_limit(),
             )
         };

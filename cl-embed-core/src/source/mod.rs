@@ -10,6 +10,7 @@ mod has_include;
 mod include_guard;
 mod key;
 mod lines;
+mod order;
 mod outline;
 mod recipe;
 mod resolve;

@@ -25,7 +25,7 @@ impl<'a> Item<'a> {
         [self.head_words(), self.mentions.clone()].concat()
     }
 
-    fn head_words(&self) -> Vec<&'a str> {
+    pub(super) fn head_words(&self) -> Vec<&'a str> {
         self.head.iter().map(|token| token.text).collect()
     }
 
@@ -63,7 +63,7 @@ impl Reach<'_> {
 
 impl<'a> Outline<'a> {
     /// The definitions of each function whose body can be left out.
-    fn bodies(&self) -> HashMap<&'a str, Vec<&Item<'a>>> {
+    pub(super) fn bodies(&self) -> HashMap<&'a str, Vec<&Item<'a>>> {
         let mut bodies = HashMap::<_, Vec<_>>::new();
         for item in self.items.iter().filter(|item| item.body.is_some()) {
             item.function.into_iter().for_each(|name| bodies.entry(name).or_default().push(item));
@@ -133,18 +133,6 @@ impl<'a> Outline<'a> {
         })
     }
 
-    /// Whether a conditional chooses among the parameters of some kernel.
-    pub fn has_conditional_parameters(&self) -> bool {
-        let mut lists = HashMap::new();
-        self.kernels().any(|item| {
-            let head = &self.text[item.span.start..item.body.as_ref().map_or(item.span.end, |body| body.start)];
-            let list: Vec<_> =
-                item.head.iter().map(|token| token.text).skip_while(|word| Some(*word) != item.function).collect();
-            head.split_once(item.function.unwrap_or("(")).is_some_and(|(_, list)| list.contains('#'))
-                || *lists.entry(item.function).or_insert(list.clone()) != list
-        })
-    }
-
     /// The text with only the bodies that `kernels` reach, if each is written out as a function.
     pub fn excerpt(&self, kernels: &[&str]) -> Option<Excerpt<'a>> {
         let bodies = self.bodies();
@@ -171,19 +159,6 @@ impl<'a> Outline<'a> {
             }
         }
         Some(Excerpt { text: self.replacing(dropped, ";"), weight, reach })
-    }
-
-    /// The parameters' names of each function whose head no conditional or macro can change.
-    pub fn fixed_heads(&self) -> HashMap<&'a str, Vec<&'a str>> {
-        let fixed = self.bodies().into_iter().filter_map(|(name, items)| {
-            let [item] = items[..] else { return None };
-            let list = &item.head[item.head.iter().position(|token| token.text == name)?..];
-            let has_directive = self.text[list[0].start..item.body.as_ref()?.start].contains('#');
-            let last_words = list.windows(2).filter(|pair| matches!(pair[1].text, "," | ")")).map(|pair| pair[0].text);
-            let names: Vec<_> = last_words.filter(|word| !matches!(*word, "(" | "void")).collect();
-            (!has_directive && names.iter().all(|name| !self.macros.contains_key(name))).then_some((name, names))
-        });
-        fixed.filter(|_| self.is_exact).collect()
     }
 }
 
@@ -230,20 +205,5 @@ mod tests {
             assert!(!can_split(text), "{text}");
         }
         assert!(Outline::new("#define K(n) kernel void n()\nK(k) {}").excerpt(&["k"]).is_none());
-    }
-
-    #[test]
-    fn only_a_head_that_is_written_out_once_is_fixed() {
-        let text = "#define REAL float\n#define NAME n\n#define LIST(a, b) int a, int b\n\
-            kernel void plain(global REAL *a,\n int b) {\n#if A\n#endif\n}\n\
-            #ifdef A\nkernel void branch(int a, int b) {}\n#else\nkernel void branch(int b, int a) {}\n#endif\n\
-            kernel void split(\n#if A\nint a,\n#endif\nint b) {}\n\
-            kernel void declared(int a, int b);\nkernel void renamed(int a, int NAME) {}\nkernel void NAME(int a) {}\n\
-            kernel void listed(LIST(a, b)) {}\n";
-        let heads = Outline::new(text).fixed_heads();
-        assert_eq!(
-            heads.iter().filter(|(_, names)| **names == ["a", "b"]).map(|(name, _)| *name).collect::<Vec<_>>(),
-            ["plain"]
-        );
     }
 }

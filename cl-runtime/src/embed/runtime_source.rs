@@ -37,6 +37,8 @@ impl<'a> RuntimeSource<'a> {
     }
 
     /// Adds a folder, embedded with `include_dir!`, for `#include` to look in.
+    ///
+    /// Have build.rs print `cargo::rerun-if-changed` for it, so that Cargo sees a file that is added.
     pub fn headers(mut self, folder: &'a Dir<'a>) -> Self {
         self.headers.push(folder);
         self

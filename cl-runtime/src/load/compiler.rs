@@ -8,7 +8,7 @@ use cl_embed_core::format::{Code, KernelNote, Maker};
 use cl_embed_core::identity::Fact;
 use cl_embed_core::settings::Settings;
 use cl_embed_core::sorted::SortedMap;
-use cl_embed_core::source::{Expansion, Guards, KernelGuard, Outline, Reach, Recipe, Rejection};
+use cl_embed_core::source::{Expansion, Guards, Outline, Reach, Recipe, Rejection};
 use opencl3::kernel::Kernel;
 use opencl3::program::Program as RawProgram;
 
@@ -70,11 +70,34 @@ impl DeviceCompiler<'_> {
         quick.map_or_else(|| call(text, &options), Ok)
     }
 
+    fn can_report_names(&self) -> bool {
+        let version = self.hardware.identity.get(Fact::DeviceVersion);
+        !["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| version.starts_with(old))
+    }
+
+    /// Fails if `program`, which was built from the outline's text, may have a kernel's parameters in another order.
+    pub(super) fn require_order(
+        &self,
+        program: &RawProgram,
+        outline: &Outline<'_>,
+        guards: &Guards,
+    ) -> Result<(), Rejection> {
+        // Asking takes a kernel object, for which rusticl compiles the kernel.
+        guards.require_order(outline, &mut |guard| {
+            let Ok(kernel) = Kernel::create(program, &guard.name) else { return Ok(Vec::new()) };
+            if self.can_report_names() {
+                Ok((0..guard.parameters.len() as u32).map(|index| kernel.get_arg_name(index).unwrap_or_default()).collect())
+            } else if outline.can_reorder(guard, &|name| self.settings.defines.contains_key(name)) {
+                Err("a conditional or a define can change their order, which a driver before OpenCL 1.2 cannot confirm: write the list out once".into())
+            } else {
+                Ok(Vec::new())
+            }
+        })
+    }
+
     /// Builds a text as it is.
     pub(super) fn build(&self, text: &str, reach: &Reach<'_>, guards: &Guards) -> Result<RawProgram, String> {
-        let version = self.hardware.identity.get(Fact::DeviceVersion);
-        let reports_names =
-            !guards.kernels.is_empty() && !["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| version.starts_with(old));
+        let reports_names = !guards.kernels.is_empty() && self.can_report_names();
         self.attempt(text, reach, if reports_names { " -cl-kernel-arg-info" } else { "" }, |text, options| {
             self.devices.build(text, options)
         })
@@ -103,7 +126,7 @@ impl DeviceCompiler<'_> {
             });
             let log = match guards.compile(&accepted.expansion, |text| self.build(text, &reach, &guards), has_kernel) {
                 Ok(program) if first_rejection.is_none() || driver::kernel_names(&program).next().is_some() => {
-                    require_order(&program, &outline, &guards)?;
+                    self.require_order(&program, &outline, &guards)?;
                     return Ok((accepted, program));
                 }
                 Ok(_) => String::new(),
@@ -125,23 +148,4 @@ impl DeviceCompiler<'_> {
         let (kind, parts) = self.hardware.vendor.pack(&self.hardware.identity, self.settings, binary);
         Code { kind, maker: Maker::Driver, rule: self.hardware.rule.clone(), kernels, parts }
     }
-}
-
-/// Fails if a conditional has swapped two parameters of one type, which no redeclaration shows.
-pub(super) fn require_order(program: &RawProgram, outline: &Outline<'_>, guards: &Guards) -> Result<(), Rejection> {
-    let fixed = outline.fixed_heads();
-    // Asking takes a kernel object, for which rusticl compiles the kernel.
-    let may_differ = |guard: &&KernelGuard| fixed.get(&*guard.name).is_none_or(|names| guard.parameters != *names);
-    for guard in guards.kernels.iter().filter(may_differ) {
-        let Ok(kernel) = Kernel::create(program, &guard.name) else { continue };
-        for (expected, index) in guard.parameters.iter().zip(0..) {
-            if let Some(found) =
-                kernel.get_arg_name(index).ok().filter(|found| found != expected && guard.parameters.contains(found))
-            {
-                let log = format!("argument {index} is `{found}` here, but `{expected}` in the bindings");
-                return Err(Rejection::Interface { kernels: vec![guard.name.clone()], log });
-            }
-        }
-    }
-    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Decides how much source to build, and builds it once for twin devices.
 
 use super::blueprint::{Blueprint, SourceText};
-use super::compiler::{Accepted, DeviceCompiler, require_order};
+use super::compiler::{Accepted, DeviceCompiler};
 use super::request::Request;
 use crate::driver::{self, Devices};
 use crate::error::{Error, Result};
@@ -185,7 +185,8 @@ impl Workshop {
                 .inspect_err(|log| crate::env::log(format_args!("{name} cannot be built apart: {log}")))
                 && driver::kernel_names(&raw).any(|found| found == kernel)
             {
-                require_order(&raw, &outline, &recipe.guards).map_err(|rejection| self.explain(rejection))?;
+                self.with_compiler(false, |compiler| compiler.require_order(&raw, &outline, &recipe.guards))
+                    .map_err(|rejection| self.explain(rejection))?;
                 let built = Built {
                     notes: accepted.notes(Some(&raw)),
                     raw: Arc::new(raw),

@@ -34,7 +34,8 @@ impl<'a> Schedule<'a> {
         let mut is_left = vec![false; space.radices().product()];
         for position in 0..left.len() {
             is_left[left[position]] = true;
-            left.swap(position, (Digest::of(&position).0 % (position as u128 + 1)) as usize);
+            let other = Digest::of(&left[position]).short() as usize % (position + 1);
+            left.swap(position, other);
         }
         Self { space, is_left, shuffled: left, last: None, programs: 0 }
     }

@@ -189,6 +189,15 @@ fn a_device_that_sees_other_types_gets_an_error() {
 }
 
 #[test]
+fn a_driver_that_reports_no_names_is_not_trusted_with_their_order() {
+    on_drivers(&[Pocl], &[("SHIM", ""), ("SHIM_TEXT", "0x102F=OpenCL 1.1 old")], |_| {
+        let gpu = Compute::best()?;
+        assert_error(member::load_with(gpu.context(), &Options::new().define("SWAPPED", 1)), "write the list out once");
+        dependent::load(gpu.context())?.prepare()
+    });
+}
+
+#[test]
 fn an_absent_kernel_leaves_the_others_usable() {
     on_drivers(BOTH, NO_CACHE, |driver| {
         let gpu = Compute::best()?;

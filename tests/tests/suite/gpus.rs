@@ -280,3 +280,17 @@ fn prune_deletes_only_the_captures_that_no_build_can_use() {
     command("prune --delete").says("deleted 3");
     assert_eq!(left(), ["b_cl", "note"]);
 }
+
+#[test]
+#[ignore = "needs tools from conda-forge"]
+fn no_binary_has_its_arguments_in_another_order() {
+    let sandbox = Sandbox::new(&[]);
+    let text = "#ifdef SWAPPED\n#define SIZES int höhe, int width\n#else\n#define SIZES int width, int höhe\n#endif\n\
+        kernel void area(global int *out, SIZES) { *out = 2 * width + höhe; }\n";
+    for target in ["nvidia:sm_86", "amd:gfx1030", "intel:tgllp", "spirv"] {
+        let (ran, artifacts) = compile(&sandbox, text, &format!("--target {target} --precompile SWAPPED"), &[0]);
+        ran.says("argument 1 is `höhe` here, but `width` in the bindings");
+        let is_plain = |artifact: &Artifact| artifact.header.provenance.settings.defines.is_empty();
+        assert!(!artifacts.is_empty() && artifacts.iter().all(is_plain), "{target}");
+    }
+}

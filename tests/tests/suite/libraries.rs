@@ -177,6 +177,7 @@ fn a_tuner_skips_what_is_broken_resumes_and_keeps_other_lines() {
             (first.tried + first.left, &*second.winner, second.tried, second.skipped, second.left),
             (6, "WIDTH=2 local=2", 6, 5, 0)
         );
+        assert!(first.left > 0, "the first search must leave the second something to do");
         assert_eq!(tried.iter().filter(|candidate| *candidate == "WIDTH=4 local=2").count(), 1);
         let line = format!("platform = rusticl & device = {}: WIDTH=2 local=2", gpu.device().name()?);
         assert_eq!(

@@ -6,7 +6,7 @@ use super::dialect::{self, DriverMacros};
 use super::once::once;
 use super::ptx::Unfaithful;
 use super::{ir, moves, ptx};
-use crate::target::compiler::{Job, compile_offline};
+use crate::target::compiler::{ASK_FOR_NAMES, Job, Output, compile_offline};
 use crate::tools::Clang;
 use cl_embed_core::digest::Digest;
 use cl_embed_core::settings::Standard;
@@ -87,11 +87,19 @@ impl Llvm {
         })
     }
 
-    fn read(&self, session: &Session, dialect: &DriverMacros, library: &Path, text: &str) -> Result<Vec<u8>, String> {
+    fn read(
+        &self,
+        session: &Session,
+        dialect: &DriverMacros,
+        library: &Path,
+        text: &str,
+        output: Output,
+    ) -> Result<Vec<u8>, String> {
         let standard = dialect.standard_of(text);
         let mut command = self.front_end(standard);
         // The driver gives a plain `inline` function a body, and knows the word `asm`.
         command.args(["-S", "-fgnu89-inline", "-fasm", "-ffp-contract=on"]);
+        command.args(ASK_FOR_NAMES.iter().filter(|_| output == Output::ParameterNames));
         command.args(dialect.has_float_constants.then_some("-cl-single-precision-constant"));
         if dialect.flushes_denormals {
             command.args(["-Xclang", "-fdenormal-fp-math-f32=preserve-sign"]);
@@ -142,9 +150,9 @@ impl Llvm {
             std::fs::write(&library, self.library(session, dialect)?)?;
             // Like the driver, we fuse across statements, unless the program has a say in that.
             let mut may_fuse = true;
-            let read = |text: &str| {
+            let read = |text: &str, output| {
                 may_fuse = !dialect::limits_fusing(text);
-                self.read(session, dialect, &library, text)
+                self.read(session, dialect, &library, text, output)
             };
             let ir = compile_offline(job, read, |kernel| format!(" @{kernel}("))?;
             let module = ir::prepare(&String::from_utf8(ir)?, dialect.flushes_denormals);
