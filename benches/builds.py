@@ -54,11 +54,13 @@ def clean_builds(folder: Path) -> Rows:
 
     def clean(package: Path, profile: str) -> float:
         shutil.rmtree(package / "target", ignore_errors=True)
-        return run(["cargo", "build", "--offline", "--profile", profile], folder=package).seconds
+        # Cargo builds a path dependency incrementally, and a published one not.
+        return run(["cargo", "build", "--offline", "--profile", profile], os.environ | {"CARGO_INCREMENTAL": "0"}, package).seconds
 
     rows: Rows = {}
     for profile in ("dev", "release"):
-        mine, theirs = (median_ms(lambda: clean(package, profile), 3) / 1e3 for package in (ours, peer))
+        turns = [(clean(ours, profile), clean(peer, profile)) for _ in range(3)]
+        mine, theirs = (statistics.median(times) for times in zip(*turns))
         rows[f"Clean {profile} build of the smallest consumer"] = f"{mine:.1f} s, {mine / theirs:.2f}x `ocl`'s {theirs:.1f} s"
     return rows
 

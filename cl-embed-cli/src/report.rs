@@ -19,7 +19,7 @@ impl Report {
 
     /// Makes the value the one member of an object.
     pub fn under(self, key: &str) -> Self {
-        Self { json: json!({ key: self.json }), ..self }
+        Self { json: Value::from_iter([(key, self.json)]), ..self }
     }
 
     /// One artifact, on one line.
