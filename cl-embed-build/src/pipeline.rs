@@ -9,7 +9,7 @@ use cl_embed_core::identity::Winners;
 use cl_embed_core::settings::{Options, Property, Settings};
 use cl_embed_front::analysis::{Analysis, Depth};
 use cl_embed_front::codegen::BLOB_FOLDER;
-use cl_embed_front::embed::entry::{Entry, FolderEntry, ProgramEntry};
+use cl_embed_front::embed::entry::{Entry, FolderEntry, ProgramEntry, delete_unused_blobs};
 use cl_embed_front::error::{Error, Result};
 use cl_embed_front::host::memo::write_if_changed;
 use cl_embed_front::host::session::{Caller, Session, cargo_variable};
@@ -31,6 +31,7 @@ impl Build {
         std::fs::create_dir_all(own.join("text")).map_err(Error::io(&own))?;
         let session = Session::new(Caller::BuildScript, cargo_variable("CARGO_MANIFEST_DIR")?);
         let outcome = register(&session, self, &own, &mut inputs);
+        delete_unused_blobs(&own);
         let reported = session.report();
         // Also after an error, which a build.rs may choose to live with until a file is mended.
         watch::tell_cargo(&session, &own, &inputs);

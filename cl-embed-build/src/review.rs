@@ -4,7 +4,7 @@ use crate::target::local;
 use cl_embed_core::identity::Winners;
 use cl_embed_core::source::Reach;
 use cl_embed_front::analysis::Analysis;
-use cl_embed_front::diagnostic::Diagnostic;
+use cl_embed_front::message::Diagnostic;
 use cl_embed_front::error::{Error, Result};
 use cl_embed_front::host::session::Session;
 use std::collections::BTreeSet;

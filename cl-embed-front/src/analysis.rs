@@ -110,9 +110,9 @@ fn find(
         let models = [vec![reference.clone()], reference.variations(&Questions::of(&expansion.text))].concat();
         let readers: Vec<_> =
             models.iter().enumerate().filter(|(position, model)| *position == 0 || model.dialect.is_some()).collect();
-        let probes = parse::constant_probes(&expansion);
+        let text = preprocessor::with_packing_expanded(&expansion.text) + &parse::constant_probes(&expansion);
         let read = |(_, model): &(usize, &Model)| -> Result<_> {
-            let output = preprocessor::run(session, [&*model.prelude_for_host(), &expansion.text, &probes].concat())?;
+            let output = preprocessor::run(session, model.prelude_for_host() + &text)?;
             let parse = || {
                 parse::parse(&output.text, settings.standard, depth == Depth::Bodies).map_err(NoInterface::Declarations)
             };
@@ -155,7 +155,7 @@ fn find(
                 review(checker, sources, models, verdict, others.join().unwrap_or_default())
             })
         });
-        let dependence = Dependence::new(&expansion, settings);
+        let dependence = Dependence::new(&expansion, settings, &interface);
         if guards.kernels.len() < interface.kernels.len() {
             guards = guards::generate(&interface, settings);
         }

@@ -1,6 +1,6 @@
 //! What can go wrong at build time.
 
-use crate::diagnostic::Diagnostic;
+use crate::message::Diagnostic;
 use cl_embed_core::settings::SettingError;
 use std::path::{Path, PathBuf};
 

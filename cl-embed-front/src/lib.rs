@@ -5,7 +5,7 @@
 
 // Each module uses only those above it.
 #[warn(missing_docs)]
-pub mod diagnostic;
+pub mod message;
 
 #[warn(missing_docs)]
 pub mod error;

@@ -48,10 +48,11 @@ impl Parse for Name {
 
 impl Parse for Input {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let (library, mut module) = (input.parse()?, None);
+        let (library, mut module, mut conditions) = (input.parse()?, None, TokenStream::new());
         if !input.peek(LitStr) && !input.peek2(Token![!]) {
             let (attributes, visibility) = (input.call(Attribute::parse_outer)?, input.parse::<Visibility>()?);
             input.parse::<Token![mod]>().map_err(|error| syn::Error::new(error.span(), USAGE))?;
+            conditions.extend(attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).map(|cfg| quote!(#cfg)));
             module = Some((quote!(#(#attributes)* #visibility), input.parse::<Ident>()?));
             input.parse::<Token![=]>()?;
         }
@@ -76,8 +77,8 @@ impl Parse for Input {
                 return Err(syn::Error::new_spanned(unknown, "expected `#[opaque]`"));
             }
             let (name, _, ty): (Ident, Token![=], Type) = (input.parse()?, input.parse()?, input.parse()?);
-            let alias = format_ident!("__cl_embed_{module}_{}", replacements.len());
-            aliases.extend(quote!(#[allow(non_camel_case_types)] type #alias = #ty;));
+            let alias = format_ident!("__cl_embed_{}_{}", module, replacements.len(), span = Span::call_site());
+            aliases.extend(quote!(#conditions type #alias = #ty;));
             replacements.push(Replacement {
                 name: name.to_string(),
                 path: alias.to_string(),

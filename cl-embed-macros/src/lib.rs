@@ -23,8 +23,8 @@ fn run(
         let Some((head, name)) = module else { return Ok(as_expression(contents)) };
         Ok(quote! {
             #aliases
-            #[allow(non_camel_case_types, non_snake_case, non_upper_case_globals, dead_code, unused_imports, unused_unsafe, rustdoc::all)]
-            #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::undocumented_unsafe_blocks)]
+            // Rustc spares another crate's macro its lints, and an `allow` would clash with a user's `forbid`.
+            #[allow(rustdoc::all, clippy::all, clippy::pedantic, clippy::nursery, clippy::undocumented_unsafe_blocks)]
             #head mod #name {
                 #![doc = "Bindings for OpenCL kernels."]
                 #contents
@@ -46,7 +46,7 @@ pub fn include_kernels(input: TokenStream) -> TokenStream {
     run(
         input,
         expansion::folder,
-        |contents| quote!({ #[allow(warnings)] mod __cl_folder { #contents } __cl_folder::ALL }),
+        |contents| quote!({ mod __cl_folder { #contents } __cl_folder::ALL }),
     )
 }
 

@@ -4,6 +4,9 @@ use crate::scan::{self, Token, TokenKind};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+/// The name under which each `#pragma pack` counts as a macro.
+pub const PACKING: &str = "#pragma pack";
+
 /// A declaration or a function's definition, at file scope.
 #[derive(Debug, Default)]
 pub struct Item<'a> {
@@ -274,6 +277,10 @@ impl<'a> Reader<'a> {
             }
             "elif" | "elifdef" | "elifndef" | "else" | "endif" => self.end_branch(name.text, words.collect()),
             "define" | "undef" => self.define(rest),
+            "pragma" if rest.first().is_some_and(|word| word.text == "pack") => {
+                let pragma = Macro { is_function: false, body: rest[1..].into(), conditions: self.conditions().collect() };
+                self.outline.macros.entry(PACKING).or_default().push(pragma);
+            }
             _ => {}
         }
     }

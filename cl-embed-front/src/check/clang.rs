@@ -1,6 +1,6 @@
 //! Finds clang, and has it check function bodies.
 
-use crate::diagnostic::{LogLine, Severity};
+use crate::message::{LogLine, Severity};
 use crate::error::{Error, Result};
 use crate::host::process::{self, ProcessError, Running};
 use crate::host::session::Session;

@@ -1,10 +1,10 @@
 //! Which names a device or a load-time define can change.
 
-use crate::parse::Type;
+use crate::parse::{Interface, Type};
 use crate::reference::{MATHS, is_devices_name};
 use cl_embed_core::scan::{Token, TokenKind};
 use cl_embed_core::settings::Settings;
-use cl_embed_core::source::{Expansion, Item, Outline};
+use cl_embed_core::source::{Expansion, Item, Outline, PACKING};
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
@@ -24,13 +24,24 @@ pub const ANYTHING: &str = "##";
 /// Listing more could take time that grows with the square of the source.
 const MOST_INPUTS: usize = 16;
 
-/// A name, and whether a conditional tests it, where even a name that nothing defines counts.
-type Use<'a> = (&'a str, bool);
+/// What is used, and whether a conditional tests it, where even a name that nothing defines counts.
+type Use<'a> = (Used<'a>, bool);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Used<'a> {
+    Name(&'a str),
+    /// An index into the outline, which all the names that it declares share.
+    Item(usize),
+    /// Every item that may declare names that it pastes together.
+    Pasting,
+}
 
 /// A program's macros and declarations, on every branch.
 pub struct Dependence<'a> {
     outline: Outline<'a>,
     declarations: HashMap<&'a str, Vec<usize>>,
+    /// Where the names are declared that only macros spell out.
+    hidden: HashMap<&'a str, Vec<Used<'a>>>,
     expansion: &'a Expansion,
     settings: &'a Settings,
     known: RefCell<HashMap<Use<'a>, BTreeSet<&'a str>>>,
@@ -47,19 +58,33 @@ pub struct Written {
 }
 
 impl<'a> Dependence<'a> {
-    pub fn new(expansion: &'a Expansion, settings: &'a Settings) -> Self {
+    pub fn new(expansion: &'a Expansion, settings: &'a Settings, interface: &'a Interface) -> Self {
         let outline = Outline::new(&expansion.text);
         let mut declarations = HashMap::<_, Vec<_>>::new();
         for (index, item) in outline.items.iter().enumerate() {
             item.names().into_iter().for_each(|name| declarations.entry(name).or_default().push(index));
         }
-        Self { outline, declarations, expansion, settings, known: RefCell::default() }
+        let unseen = interface.names.iter().map(String::as_str).filter(|name| !declarations.contains_key(name));
+        let mut hidden: HashMap<_, _> = unseen.map(|name| (name, Vec::new())).collect();
+        let mut pastes = false;
+        for (index, item) in outline.items.iter().enumerate() {
+            if hidden.is_empty() {
+                break;
+            }
+            let reach = outline.through_macros(declaring(item).iter().map(|token| token.text).collect());
+            pastes |= reach.words.contains(ANYTHING);
+            for word in reach.words {
+                hidden.get_mut(word).into_iter().for_each(|places| places.push(Used::Item(index)));
+            }
+        }
+        hidden.values_mut().filter(|_| pastes).for_each(|places| places.push(Used::Pasting));
+        Self { outline, declarations, hidden, expansion, settings, known: RefCell::default() }
     }
 
     /// The defines and the device's macros that can change what `names` mean.
     pub fn inputs(&self, names: impl IntoIterator<Item = &'a str>) -> BTreeSet<&'a str> {
         let (roots, mut known): (Vec<_>, _) =
-            (names.into_iter().map(|name| (name, false)).collect(), self.known.borrow_mut());
+            (names.into_iter().map(|name| (Used::Name(name), false)).collect(), self.known.borrow_mut());
         // Each use is looked at once in all, and then hands its inputs on to those that lead to it.
         let (mut waiting, mut users, mut changed) = (roots.clone(), HashMap::<_, Vec<_>>::new(), Vec::new());
         while let Some(used) = waiting.pop() {
@@ -89,26 +114,35 @@ impl<'a> Dependence<'a> {
     }
 
     /// The inputs that a use is by itself, and the uses that it leads to.
-    fn step(&self, (name, is_tested): Use<'a>) -> (BTreeSet<&'a str>, Vec<Use<'a>>) {
-        let macros = self.outline.macros.get(name).map_or(&[][..], Vec::as_slice);
-        let items = self.declarations.get(name).into_iter().flatten().map(|&index| &self.outline.items[index]);
-        let conditions =
-            macros.iter().flat_map(|own| &own.conditions).chain(items.clone().flat_map(|item| &item.conditions));
-        let tested = conditions.filter(|word| **word == name || !self.expansion.include_guards.contains(**word));
-        // No constant and no type depends on a function.
-        let heads = items.filter(|item| item.body.is_none()).flat_map(|item| &item.head);
-        let tokens = macros.iter().flat_map(|own| &own.body).chain(heads);
-        let words = tokens.clone().filter(|token| token.kind == TokenKind::Word).map(|token| (token.text, is_tested));
-        let mut next: Vec<_> = tested.map(|word| (*word, true)).chain(words).collect();
+    fn step(&self, (used, is_tested): Use<'a>) -> (BTreeSet<&'a str>, Vec<Use<'a>>) {
+        let (mut inputs, mut next) = (BTreeSet::new(), Vec::new());
+        let mut follow = |tokens: &[Token<'a>], conditions: &[&'a str], own: &str| {
+            let tested = conditions.iter().filter(|word| **word == own || !self.expansion.include_guards.contains(**word));
+            next.extend(tested.map(|word| (Used::Name(word), true)));
+            for token in tokens {
+                next.extend((token.kind == TokenKind::Word).then_some((Used::Name(token.text), is_tested)));
+                // A pasted name could be any of the defines, or depend on any.
+                inputs.extend((token.text == ANYTHING).then_some(ANYTHING));
+            }
+        };
+        match used {
+            Used::Pasting => _ = inputs.insert(ANYTHING),
+            Used::Item(index) => follow(declaring(&self.outline.items[index]), &self.outline.items[index].conditions, ""),
+            Used::Name("struct" | "union") if !is_tested => next.push((Used::Name(PACKING), false)),
+            Used::Name(name) => {
+                let macros = self.outline.macros.get(name).map_or(&[][..], Vec::as_slice);
+                macros.iter().for_each(|own| follow(&own.body, &own.conditions, name));
+                let items = self.declarations.get(name).into_iter().flatten().map(|&index| Used::Item(index));
+                next.extend(items.chain(self.hidden.get(name).into_iter().flatten().copied()).map(|used| (used, is_tested)));
+                let is_default = macros.iter().any(|own| own.conditions.contains(&name));
+                let is_foreign = macros.is_empty() && !self.declarations.contains_key(name) && !self.hidden.contains_key(name);
+                if self.settings.defines.contains_key(name) || is_default || is_foreign && (is_tested || varies_by_device(name)) {
+                    inputs.insert(name);
+                }
+            }
+        }
         next.dedup();
-        let is_default = macros.iter().any(|own| own.conditions.contains(&name));
-        let is_foreign = macros.is_empty() && !self.declarations.contains_key(name);
-        let is_input = self.settings.defines.contains_key(name)
-            || is_default
-            || is_foreign && (is_tested || varies_by_device(name));
-        // A pasted name could be any of the defines, or depend on any.
-        let pastes = tokens.map(|token| token.text).find(|text| *text == ANYTHING);
-        (is_input.then_some(name).into_iter().chain(pastes).collect(), next)
+        (inputs, next)
     }
 
     /// Whether `name` is a macro that is exactly what a define gives it, wherever one does.
@@ -134,6 +168,12 @@ impl<'a> Dependence<'a> {
         let type_name = words.first().filter(|_| words.len() == 1).map(|word| word.to_string());
         (!text.contains('#')).then(|| Written { declaration: text.replace('\n', " "), type_name, follows_a_define })
     }
+}
+
+/// The tokens that can declare a constant or a type. A macro that needs no `;` becomes the start of the next function.
+fn declaring<'i, 'a>(item: &'i Item<'a>) -> &'i [Token<'a>] {
+    let function = item.head.iter().position(|token| item.body.is_some() && Some(token.text) == item.function);
+    &item.head[..function.unwrap_or(item.head.len())]
 }
 
 /// The tokens from the start of a parameter to its name.

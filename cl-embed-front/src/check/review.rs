@@ -1,7 +1,7 @@
 //! Has clang check a program as each device that it asks about, and words the outcome.
 
 use super::clang::{Checker, Verdict};
-use crate::diagnostic::{Diagnostic, LogLine, Severity};
+use crate::message::{Diagnostic, LogLine, Severity};
 use crate::error::{Error, Result};
 use crate::read::Sources;
 use crate::reference::{DIALECTS, Model};

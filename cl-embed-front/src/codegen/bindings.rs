@@ -2,7 +2,7 @@
 
 use super::definitions::{self, TypeCode};
 use super::items;
-use super::kernels::{self, KernelCode};
+use super::arguments::{self, KernelCode};
 use super::rust_types::RustTypes;
 use crate::check::dependence::Dependence;
 use crate::parse::Interface;
@@ -19,7 +19,7 @@ cl_embed_core::wire_struct!(Bindings { kernels, types, items });
 
 pub fn bindings<'a>(interface: &'a Interface, sources: &Sources, dependence: &Dependence<'a>) -> Bindings {
     let types = RustTypes::new(interface, dependence);
-    let kernels = kernels::generate(interface, &types, sources, dependence);
+    let kernels = arguments::generate(interface, &types, sources, dependence);
     Bindings {
         types: definitions::generate(&types),
         items: items::generate(interface, &types, &kernels, dependence),

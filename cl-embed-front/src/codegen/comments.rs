@@ -1,7 +1,7 @@
 //! A kernel's comment, as rustdoc.
 
 /// The comment that ends on the line before `line`, as Markdown that shows it and does nothing.
-pub(super) fn above(lines: &[&str], line: usize) -> String {
+pub(super) fn above(lines: &[String], line: usize) -> String {
     let before = lines.get(..line.saturating_sub(1)).unwrap_or_default();
     let length = if before.last().is_some_and(|last| last.trim_end().ends_with("*/")) {
         let opening = before.iter().rev().position(|text| text.contains("/*"));

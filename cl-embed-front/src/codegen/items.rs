@@ -1,6 +1,6 @@
 //! A kernel file's constants and typedefs, as Rust items.
 
-use super::kernels::KernelCode;
+use super::arguments::KernelCode;
 use super::rust_types::{RustTypes, library_type};
 use crate::check::dependence::{ANYTHING, Dependence};
 use crate::parse::{Constant, Interface, Type};
@@ -30,7 +30,7 @@ pub(super) fn generate<'a>(
 ) -> String {
     let (mut out, mut namespace, mut seen) = (String::new(), types.namespace.clone(), HashSet::new());
     // A guard holds the type of a parameter to what Rust was given, unless a define chooses its width.
-    let is_fixed = |code: &&super::kernels::ParameterCode| {
+    let is_fixed = |code: &&super::arguments::ParameterCode| {
         code.parameter.kind != ParameterKind::PointerOfAnyWidth || code.component.is_none()
     };
     let guarded: HashSet<_> = kernels

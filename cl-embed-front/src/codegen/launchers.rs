@@ -1,6 +1,6 @@
 //! A method for each kernel, and a struct that gives its arguments by name.
 
-use super::kernels::{KernelCode, MODULE, ParameterCode};
+use super::arguments::{KernelCode, MODULE, ParameterCode};
 use cl_embed_core::format::{Access, ParameterKind as Kind};
 use std::fmt::Write;
 

@@ -1,6 +1,6 @@
 //! The `Embedded` value, and the byte strings that it points to.
 
-use super::kernels::KernelCode;
+use super::arguments::KernelCode;
 use crate::error::Result;
 use crate::read::Spec;
 use cl_embed_core::digest::Digest;
@@ -12,6 +12,8 @@ use std::path::Path;
 
 /// Where build.rs leaves its files, within `OUT_DIR`.
 pub const BLOB_FOLDER: &str = "cl-embed";
+/// How a blob's name starts.
+pub const BLOB_PREFIX: &str = "B";
 
 #[derive(Clone, Debug)]
 pub struct Statics {
@@ -94,7 +96,7 @@ impl Blobs<'_> {
     }
 
     fn add_hashed(&mut self, bytes: &[u8], digest: Digest) -> Result<String> {
-        let name = format!("B{digest}");
+        let name = format!("{BLOB_PREFIX}{digest}");
         let expression = match self.out_dir {
             None => literal(bytes),
             Some(out_dir) => {

@@ -1,6 +1,6 @@
 //! The trait that the variants of one file share, so that host code is written once for all of them.
 
-use super::kernels::{KernelCode, MODULE, ParameterCode};
+use super::arguments::{KernelCode, MODULE, ParameterCode};
 use super::launchers::CONTEXT;
 use super::names::Namespace;
 use cl_embed_core::format::ParameterKind;

@@ -5,7 +5,7 @@
 //! an absolute path, as other build systems run build.rs and rustc in different places.
 
 use crate::analysis::Analysis;
-use crate::codegen::{BLOB_FOLDER, Bindings, Statics};
+use crate::codegen::{BLOB_FOLDER, BLOB_PREFIX, Bindings, Statics};
 use crate::error::{Error, Result};
 use crate::host::memo::write_if_changed;
 use crate::host::session::{Session, cargo_variable};
@@ -16,6 +16,7 @@ use cl_embed_core::source::normalise;
 use cl_embed_core::wire::{self, BorshDeserialize, BorshSerialize, borsh};
 use cl_embed_core::workers::lock;
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Mutex;
 
 /// All that the macro needs to write a program's code.
@@ -55,6 +56,17 @@ impl ProgramEntry {
     }
 }
 
+/// Deletes the blobs in `folder` that no entry names any more.
+pub fn delete_unused_blobs(folder: &Path) {
+    let files: Vec<_> = folder.read_dir().into_iter().flatten().flatten().filter_map(|file| file.file_name().into_string().ok()).collect();
+    let entries = files.iter().filter(|name| name.starts_with(&format!("CL_EMBED_{}", ProgramEntry::KIND)));
+    let entries: Vec<(String, ProgramEntry)> = entries.filter_map(|name| borsh::from_slice(&std::fs::read(folder.join(name)).ok()?).ok()).collect();
+    let used: BTreeSet<_> = entries.iter().flat_map(|(_, entry)| entry.statics.blobs.keys()).collect();
+    for name in files.iter().filter(|name| name.starts_with(BLOB_PREFIX) && !used.contains(name)) {
+        let _ = std::fs::remove_file(folder.join(name));
+    }
+}
+
 /// The names of a folder's programs.
 pub struct FolderEntry(pub Vec<String>);
 
@@ -85,10 +97,11 @@ pub trait Entry: BorshSerialize + BorshDeserialize {
     /// The package is part of the name, as `cargo run` and `cargo test` pass the variable on.
     fn variable(session: &Session, name: &str) -> String {
         let (path, package) = (session.root.join(name), std::env::var("CARGO_PKG_NAME").unwrap_or_default());
+        let is_generated = session.out_dir.as_ref().is_some_and(|out_dir| path.starts_with(out_dir));
         format!(
             "CL_EMBED_{}_{}",
             Self::KIND,
-            Digest::of(&(package, normalise(&session.relative(&path).unwrap_or(&path).to_string_lossy())))
+            Digest::of(&(package, is_generated, normalise(&session.relative(&path).unwrap_or(&path).to_string_lossy())))
         )
     }
 

@@ -85,7 +85,9 @@ fn with_defaults(session: &Session, file: &str, tracking: &mut String) -> Result
 fn submodules(invocation: &Invocation, files: &[String], entries: &[ProgramEntry]) -> (String, Vec<String>) {
     let (mut namespace, mut modules) = (Namespace::without(["__cl_embed", "__cl_blobs", "Variant"]), String::new());
     let names = files.iter().zip(entries).map(|(file, entry)| {
-        let name = namespace.claim(&std::path::Path::new(file).file_stem().unwrap_or_default().to_string_lossy());
+        let path = std::path::Path::new(file);
+        let is_file = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cl"));
+        let name = namespace.claim(&if is_file { path.file_stem() } else { path.file_name() }.unwrap_or_default().to_string_lossy());
         let items =
             if invocation.is_module { module_items(invocation, entry, "super::super") } else { embedded_static(entry) };
         let _ = write!(
@@ -134,5 +136,5 @@ fn finish(invocation: &Invocation, entries: &[ProgramEntry], contents: String) -
     }
     let blobs: BTreeMap<_, _> = entries.iter().flat_map(|entry| &entry.statics.blobs).collect();
     let blobs: String = blobs.iter().map(|(name, bytes)| format!("pub static {name}: &[u8] = {bytes};")).collect();
-    Ok(format!("#[allow(non_upper_case_globals)] mod __cl_blobs {{ {blobs} }} {contents}"))
+    Ok(format!("mod __cl_blobs {{ {blobs} }} {contents}"))
 }

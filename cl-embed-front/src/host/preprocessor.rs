@@ -3,6 +3,7 @@
 use super::process::{ProcessError, Running};
 use super::session::Session;
 use crate::error::{Error, Result};
+use cl_embed_core::scan;
 use std::process::Command;
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -74,6 +75,21 @@ pub fn run(session: &Session, text: String) -> Result<Output> {
         text: spell_out(&String::from_utf8_lossy(&finished.stdout)),
         errors: has_failed.then_some(finished.stderr),
     })
+}
+
+/// The text, such that the macros in a `#pragma pack` are expanded, as clang does and GCC does not.
+pub fn with_packing_expanded(text: &str) -> String {
+    let (mut out, mut copied) = (String::new(), 0);
+    let directives = if text.contains("pack") { scan::directives(text) } else { Vec::new() };
+    for directive in directives.iter().filter(|directive| directive.name == "pragma") {
+        let Some(arguments) = directive.rest.strip_prefix("pack").filter(|rest| rest.trim_start().starts_with('(')) else { continue };
+        if scan::identifiers(arguments).any(|word| !matches!(word, "push" | "pop")) {
+            let line_ends = "\n".repeat((directive.next_line - directive.line) as usize);
+            out.extend([&text[copied..directive.span.start], "CL_EMBED_PACK", arguments, &line_ends]);
+            copied = directive.span.end;
+        }
+    }
+    out + &text[copied..]
 }
 
 /// GCC writes a name's accented letters as `\U000000e9`.

@@ -83,7 +83,13 @@ impl Parser<'_> {
 
     fn parenthesised_size(&mut self) -> Parsed<u64> {
         self.expect("(")?;
-        let size = self.size_expression()?;
+        // `_Alignas` also takes a type.
+        let size = if self.at_type() {
+            let (place, ty) = (self.place(), self.nested(Self::type_name)?);
+            self.interface.types.layout(&ty, &place)?.alignment
+        } else {
+            self.size_expression()?
+        };
         self.expect(")").map(|()| size)
     }
 }

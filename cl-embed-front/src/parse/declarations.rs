@@ -99,7 +99,7 @@ impl<'a> Parser<'a> {
             self.interface.constants.push(Constant { name: name.into(), value, primitive: scalar.primitive });
         }
         let has_size = match &mut ty.base {
-            Type::Array(_, length @ 0) => self.count_elements().map(|count| *length = count).is_ok(),
+            Type::Array(element, length @ 0) => self.count_elements(&element.base).map(|count| *length = count).is_ok(),
             _ => true,
         };
         self.variables.extend(has_size.then_some((name, ty)));

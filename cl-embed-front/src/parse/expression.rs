@@ -65,7 +65,7 @@ impl Parser<'_> {
         let not_constant =
             || place.syntax_problem(format!("`{}` is not an integer constant that cl-embed can evaluate", place.token));
         match self.lexer.advance() {
-            "+" => self.nested(Self::unary),
+            "+" => self.nested(Self::unary).map(Number::promoted),
             "-" => self.nested(Self::unary).map(Number::negated),
             "~" => self.nested(Self::unary).map(|operand| operand.with(!operand.value)),
             "!" => self.nested(Self::unary).map(|operand| Number::truth(!operand.is_true())),
@@ -91,6 +91,7 @@ impl Parser<'_> {
                 };
                 Ok(Number::size(value))
             }
+            "__builtin_offsetof" => self.nested(Self::member_offset).map(Number::size),
             token => self.constants.get(token).copied().or_else(|| Number::parse(token)).ok_or_else(not_constant),
         }
     }

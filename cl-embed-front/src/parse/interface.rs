@@ -12,6 +12,8 @@ pub struct Interface {
     pub typedefs: Vec<(String, Qualified)>,
     /// Each numeric macro, `constant` scalar and enumerator.
     pub constants: Vec<Constant>,
+    /// Each typedef, tag, enumerator and variable.
+    pub names: Vec<String>,
 }
 
 #[derive(Debug)]

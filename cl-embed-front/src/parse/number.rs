@@ -3,7 +3,21 @@
 use super::types::Scalar;
 use crate::reference::MATHS;
 
-/// A value with its C type, which is never narrower than `int`.
+/// Each with whether it is a `double`.
+const LIMITS: [(&str, f64, bool); 10] = [
+    ("FLT_MAX", f32::MAX as f64, false),
+    ("MAXFLOAT", f32::MAX as f64, false),
+    ("FLT_MIN", f32::MIN_POSITIVE as f64, false),
+    ("FLT_EPSILON", f32::EPSILON as f64, false),
+    ("INFINITY", f64::INFINITY, false),
+    ("HUGE_VALF", f64::INFINITY, false),
+    ("DBL_MAX", f64::MAX, true),
+    ("DBL_MIN", f64::MIN_POSITIVE, true),
+    ("DBL_EPSILON", f64::EPSILON, true),
+    ("HUGE_VAL", f64::INFINITY, true),
+];
+
+/// A value with its C type, as arithmetic widens it.
 #[derive(Clone, Copy, Debug)]
 pub struct Number {
     /// For a float, its whole part.
@@ -12,6 +26,8 @@ pub struct Number {
     pub real: Option<f64>,
     is_long: bool,
     is_unsigned: bool,
+    /// The type that it was last cast to, until arithmetic widens it.
+    cast_to: Option<&'static Scalar>,
 }
 
 impl Number {
@@ -23,16 +39,17 @@ impl Number {
             real: None,
             is_long,
             is_unsigned: value > if is_long { i64::MAX.into() } else { i32::MAX.into() },
+ cast_to: None,
         }
     }
 
     pub fn size(value: u64) -> Self {
-        Self { value: value.into(), real: None, is_long: true, is_unsigned: true }
+        Self { value: value.into(), real: None, is_long: true, is_unsigned: true, cast_to: None }
     }
 
     fn float(real: f64, is_long: bool) -> Self {
         let real = if is_long { real } else { f64::from(real as f32) };
-        Self { value: real as i128, real: Some(real), is_long, is_unsigned: false }
+        Self { value: real as i128, real: Some(real), is_long, is_unsigned: false, cast_to: None }
     }
 
     fn as_real(self) -> f64 {
@@ -56,7 +73,7 @@ impl Number {
         } else {
             ["i32", "i64"]
         };
-        names[usize::from(self.is_long)]
+        self.cast_to.map_or(names[usize::from(self.is_long)], |scalar| scalar.primitive)
     }
 
     /// Its value in the type that it shares with `other`, as `?:` gives it.
@@ -65,7 +82,7 @@ impl Number {
         self.apply("+", zero).unwrap_or(self)
     }
 
-    pub fn cast(self, scalar: &Scalar) -> Self {
+    pub fn cast(self, scalar: &'static Scalar) -> Self {
         if scalar.primitive.starts_with('f') {
             return Self::float(self.as_real(), scalar.size == 8);
         }
@@ -76,11 +93,16 @@ impl Number {
             real: None,
             is_long: scalar.size == 8,
             is_unsigned: is_unsigned && scalar.size >= 4,
+ cast_to: Some(scalar),
         }
     }
 
     pub fn with(self, value: i128) -> Self {
-        Self { value: wrap(value, if self.is_long { 64 } else { 32 }, self.is_unsigned), ..self }
+        Self { value: wrap(value, if self.is_long { 64 } else { 32 }, self.is_unsigned), ..self.promoted() }
+    }
+
+    pub fn promoted(self) -> Self {
+        Self { cast_to: None, ..self }
     }
 
     pub fn truth(value: bool) -> Self {
@@ -91,13 +113,19 @@ impl Number {
         if self.real.is_some() || other.real.is_some() {
             let is_long = [self, other].iter().any(|side| side.real.is_some() && side.is_long);
             let [left, right] = [self, other].map(|side| Self::float(side.as_real(), is_long).as_real());
+            let (either, both) = (left != 0.0 || right != 0.0, left != 0.0 && right != 0.0);
+            let tests = [("<", left < right), (">", left > right), ("<=", left <= right), (">=", left >= right)];
+            let tests = [tests, [("==", left == right), ("!=", left != right), ("||", either), ("&&", both)]];
+            if let Some((_, holds)) = tests.as_flattened().iter().find(|(own, _)| *own == operator) {
+                return Some(Self::truth(*holds));
+            }
             let results = [("+", left + right), ("-", left - right), ("*", left * right), ("/", left / right)];
             let result = results.into_iter().find(|(own, result)| *own == operator && result.is_finite());
             return result.map(|(_, result)| Self::float(result, is_long));
         }
         let is_long = self.is_long || other.is_long;
         let is_unsigned = [self, other].iter().any(|side| side.is_unsigned && side.is_long == is_long);
-        let common = Self { value: 0, real: None, is_long, is_unsigned };
+        let common = Self { value: 0, real: None, is_long, is_unsigned, cast_to: None };
         let (left, right) = (common.with(self.value).value, common.with(other.value).value);
         // OpenCL C takes a shift count modulo the width.
         let shift = other.value & if self.is_long { 63 } else { 31 };
@@ -131,7 +159,17 @@ impl Number {
             let (_, value) = MATHS.iter().find(|(known, _)| *known == name.trim_end_matches("_F"))?;
             return Some(Self::float(*value, !name.ends_with("_F")));
         }
+        if let Some((_, value, is_long)) = LIMITS.iter().find(|(name, ..)| *name == token) {
+            return Some(Self::float(*value, *is_long));
+        }
         let token = token.to_ascii_lowercase();
+        if let Some((digits, exponent)) = token.strip_prefix("0x").and_then(|rest| rest.split_once('p')) {
+            let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+            let mantissa = u128::from_str_radix(&format!("{whole}{fraction}"), 16).ok()? as f64;
+            let power = exponent.trim_end_matches('f').parse::<i16>().map(i32::from).ok()? - 4 * fraction.len() as i32;
+            // In two steps, as the power alone can be out of range.
+            return Some(Self::float(mantissa * 2f64.powi(power / 2) * 2f64.powi(power - power / 2), !exponent.ends_with('f')));
+        }
         if token.starts_with(|c: char| c.is_ascii_digit() || c == '.')
             && !token.starts_with("0x")
             && token.contains(['.', 'e'])
@@ -151,7 +189,7 @@ impl Number {
         let is_long = token.contains('l')
             || value > if radix == 10 && !says_unsigned { i32::MAX as u64 } else { u32::MAX.into() };
         let is_unsigned = says_unsigned || value > if is_long { i64::MAX as u64 } else { i32::MAX as u64 };
-        Some(Self { value: value.into(), real: None, is_long, is_unsigned })
+        Some(Self { value: value.into(), real: None, is_long, is_unsigned, cast_to: None })
     }
 }
 

@@ -18,6 +18,9 @@ impl Parser<'_> {
                 return Ok(ty);
             }
             "(" => self.nested(Self::operand_type).and_then(|ty| self.expect(")").map(|()| ty))?,
+            text if text.starts_with('"') && !text.contains('\\') && !self.token().starts_with('"') => {
+                Qualified::from(Type::builtin("char").ok_or_else(unknown)?).array_of(text.len() as u64 - 1)
+            }
             name => self.variables.get(name).cloned().ok_or_else(unknown)?,
         };
         loop {
@@ -26,9 +29,9 @@ impl Parser<'_> {
                 self.lexer.skip_group()?;
                 target(ty)
             } else if self.eat(".") {
-                self.member_of(&ty)
+                self.member_of(&ty).map(|member| member.ty)
             } else if self.eat("->") {
-                target(ty).and_then(|record| self.member_of(&record))
+                target(ty).and_then(|record| self.member_of(&record)).map(|member| member.ty)
             } else {
                 self.lexer.cursor = start;
                 return Ok(ty);
@@ -37,18 +40,48 @@ impl Parser<'_> {
         }
     }
 
-    fn member_of(&mut self, record: &Qualified) -> Option<Qualified> {
-        let name = self.identifier()?;
-        let is_it = |field: &&Field| field.name.as_deref() == Some(name);
-        Some(self.interface.types.fields(record.base.declared()?).iter().find(is_it)?.ty.clone())
+    fn at_vector_literal(&mut self) -> bool {
+        let start = self.lexer.cursor;
+        let is_one = self.eat("(") && self.at_type() && self.type_name().is_ok_and(|ty| matches!(ty.base, Type::Vector(..)));
+        self.lexer.cursor = start;
+        is_one
     }
 
-    /// Counts the elements in the braces at the cursor, unless designators place them.
-    pub fn count_elements(&mut self) -> Parsed<u64> {
+    /// Parses what follows `__builtin_offsetof`.
+    pub fn member_offset(&mut self) -> Parsed<u64> {
+        self.expect("(")?;
+        let (mut ty, mut offset) = (self.type_name()?, 0);
+        self.expect(",")?;
+        loop {
+            let unknown = self.unexpected("a member");
+            let member = self.member_of(&ty).ok_or(unknown)?;
+            (ty, offset) = (member.ty, offset + member.offset);
+            if !self.eat(".") {
+                return self.expect(")").map(|()| offset);
+            }
+        }
+    }
+
+    fn member_of(&mut self, record: &Qualified) -> Option<Field> {
+        let name = self.identifier()?;
+        let is_it = |field: &&Field| field.name.as_deref() == Some(name);
+        Some(self.interface.types.fields(record.base.declared()?).iter().find(is_it)?.clone())
+    }
+
+    /// Counts the elements in the braces at the cursor, if each is written out by itself.
+    pub fn count_elements(&mut self, element: &Type) -> Parsed<u64> {
         self.expect("{")?;
         let mut count = 0;
         while !self.eat("}") {
-            if matches!(self.token(), "[" | "") {
+            let is_string = self.token().ends_with('"');
+            let is_one_element = match element {
+                _ if matches!(self.token(), "[" | "") => false,
+                Type::Array(inner, _) => self.token() == "{" || is_string && matches!(inner.base, Type::Scalar(_)),
+                Type::Record(_) => self.token() == "{",
+                Type::Vector(..) => self.token() == "{" || self.at_vector_literal(),
+                _ => !is_string || matches!(element, Type::Pointer(_)),
+            };
+            if !is_one_element {
                 return Err(self.unexpected("an element"));
             }
             self.skip_until(&[",", "}"])?;

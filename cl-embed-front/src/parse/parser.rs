@@ -1,11 +1,12 @@
 //! The parser's state, and the small steps that its parts share.
 
+use super::attributes::Attributes;
 use super::lexer::Lexer;
 use super::number::Number;
 use super::{Declared, Interface, Place, Problem, Qualified};
 use cl_embed_core::scan::is_identifier;
 use cl_embed_core::settings::Standard;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// The deepest nesting of structs, declarators or expressions.
 pub(super) const MAX_DEPTH: usize = 64;
@@ -18,6 +19,8 @@ pub(super) struct Parser<'a> {
     pub interface: Interface,
     pub typedefs: HashMap<&'a str, Qualified>,
     pub tags: HashMap<&'a str, Declared>,
+    /// What `struct name;` has said of a type that is defined later.
+    pub forward_attributes: BTreeMap<Declared, Attributes>,
     /// Enumerators and constant integers.
     pub constants: HashMap<&'a str, Number>,
     pub variables: HashMap<&'a str, Qualified>,
@@ -38,6 +41,7 @@ impl<'a> Parser<'a> {
             interface: Interface::default(),
             typedefs: HashMap::new(),
             tags: HashMap::new(),
+            forward_attributes: BTreeMap::new(),
             constants: HashMap::new(),
             variables: HashMap::new(),
             declared_kernels: HashSet::new(),

@@ -1,6 +1,6 @@
 //! Places in the source, and mistakes at them.
 
-use crate::diagnostic::Diagnostic;
+use crate::message::Diagnostic;
 use crate::read::Sources;
 use cl_embed_core::scan;
 

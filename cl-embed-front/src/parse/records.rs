@@ -24,13 +24,20 @@ impl<'a> Parser<'a> {
         let tag = self.identifier();
         let declared =
             tag.and_then(|tag| self.tags.get(tag).copied()).unwrap_or_else(|| self.declare(keyword, tag, &place));
-        if self.token() == "{" {
+        let fixed = if keyword == "enum" && self.eat(":") { Some(self.specifiers()?.ty.base) } else { None };
+        if self.token() == ";" {
+            self.forward_attributes.insert(declared, attributes);
+        } else if self.token() == "{" {
+            if let Some(earlier) = self.forward_attributes.get(&declared) {
+                attributes.is_packed |= earlier.is_packed;
+                attributes.alignment = attributes.alignment.max(earlier.alignment);
+            }
             if self.interface.types.is_defined(declared) {
                 return Err(place.syntax_problem(format!("`{keyword} {}` is defined twice", place.token)));
             }
             match declared {
                 Declared::Record(index) => self.define_record(index, attributes)?,
-                Declared::Enum(index) => self.define_enum(index, attributes)?,
+                Declared::Enum(index) => self.define_enum(index, attributes, fixed, &place)?,
             }
         }
         Ok(declared.into())
@@ -126,13 +133,21 @@ impl<'a> Parser<'a> {
         Ok(Layout { size: whole.size.next_multiple_of(whole.alignment), ..whole })
     }
 
-    fn define_enum(&mut self, index: usize, mut attributes: Attributes) -> Parsed<()> {
+    fn define_enum(&mut self, index: usize, mut attributes: Attributes, fixed: Option<Type>, place: &Place) -> Parsed<()> {
         let enumerators = self.within_group("}", Self::enumerators)?;
         self.attributes(&mut attributes)?;
         let defined = &mut self.interface.types.enums[index];
-        defined.scalar = enumerators.map(|enumerators| {
+        defined.scalar = enumerators.and_then(|enumerators| {
             defined.enumerators = enumerators;
-            integer_for(&defined.enumerators, attributes.is_packed)
+            let scalar = match fixed {
+                None => integer_for(&defined.enumerators, attributes.is_packed),
+                Some(Type::Scalar(scalar)) => scalar,
+                Some(_) => return Err(place.problem("an enum's type must be an integer")),
+            };
+            if attributes.alignment.is_some_and(|alignment| alignment != scalar.size) {
+                return Err(place.problem("an enum has another alignment than its integer: align the member that holds it instead"));
+            }
+            Ok(scalar)
         });
         Ok(())
     }
@@ -169,6 +184,6 @@ fn integer_for(enumerators: &[(String, i128)], is_packed: bool) -> &'static Scal
         _ => None,
     });
     let holds_all =
-        |scalar: &&Scalar| enumerators.iter().all(|(_, value)| Number::smallest(*value).cast(scalar).value == *value);
+        |scalar: &&'static Scalar| enumerators.iter().all(|(_, value)| Number::smallest(*value).cast(scalar).value == *value);
     scalars.clone().find(holds_all).or(scalars.next_back()).expect("the list names built-in types")
 }

@@ -55,7 +55,7 @@ impl<'a> Parser<'a> {
         let is_qualifier = self.qualifier(&mut Type::Void.into());
         self.lexer.cursor = start;
         is_qualifier
-            || matches!(token, "struct" | "union" | "enum" | "signed" | "unsigned")
+            || matches!(token, "struct" | "union" | "enum" | "signed" | "__signed__" | "unsigned")
             || self.typedefs.contains_key(token)
             || Type::builtin(token).is_some()
     }
@@ -79,6 +79,7 @@ impl<'a> Parser<'a> {
                 "typedef" => found.is_typedef = true,
                 "kernel" | "__kernel" => found.is_kernel = true,
                 "static" | "extern" | "inline" | "__inline" | "__inline__" | "register" | "auto" | "__extension__" => {}
+                "__signed__" | "__signed" => integer_words.push("signed"),
                 word @ ("signed" | "unsigned" | "char" | "short" | "int" | "long") => integer_words.push(word),
                 _ if named.is_some() || !integer_words.is_empty() => break,
                 "struct" | "union" | "enum" => {

@@ -1,7 +1,7 @@
 //! A program's files, read and linked.
 
 use super::disk::{Disk, read_text};
-use crate::diagnostic::{Diagnostic, Location, LogLine, Severity};
+use crate::message::{Diagnostic, Location, LogLine, Severity};
 use crate::error::{Error, Result};
 use crate::host::session::Session;
 use cl_embed_core::digest::Digest;
@@ -9,6 +9,7 @@ use cl_embed_core::settings::Settings;
 use cl_embed_core::source::{self, Resolved, SourceError};
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 /// One program, as build.rs, the macro or the command describes it.
 #[derive(Clone, Debug)]
@@ -27,6 +28,7 @@ pub struct Sources {
     /// The path by which each file was reached, and a hash of its bytes.
     pub inputs: Vec<(PathBuf, Digest)>,
     root: PathBuf,
+    lines: Vec<OnceLock<Option<Vec<String>>>>,
 }
 
 impl Sources {
@@ -46,16 +48,17 @@ impl Sources {
         let resolved = source::resolve(&mut disk, &roots, &spec.settings).map_err(|error| explain(&disk, error))?;
         let inputs =
             resolved.files.iter().map(|file| (disk.routes[&file.path].clone(), disk.read[&file.path].0)).collect();
-        Ok(Self { resolved, inputs, root: session.root.clone() })
+        Ok(Self { lines: vec![OnceLock::new(); resolved.files.len()], resolved, inputs, root: session.root.clone() })
     }
 
     pub fn names(&self) -> Vec<String> {
         self.resolved.tree.names().map(String::from).collect()
     }
 
-    /// A file's text, comments included.
-    pub fn text(&self, file: usize) -> Option<String> {
-        read_text(&self.inputs.get(file)?.0).ok()
+    /// A file's lines, comments included.
+    pub fn lines(&self, file: usize) -> Option<&[String]> {
+        let read = || Some(read_text(&self.inputs[file].0).ok()?.lines().map(String::from).collect());
+        self.lines.get(file)?.get_or_init(read).as_deref()
     }
 
     /// The path by which someone at the package root finds a file.
@@ -67,7 +70,7 @@ impl Sources {
 
     /// `column` picks the position within the line's text, as a byte offset. The default is its start.
     pub fn locate(&self, file: usize, line: usize, column: impl FnOnce(&str) -> Option<usize>) -> Option<Location> {
-        let snippet = self.text(file)?.lines().nth(line.checked_sub(1)?).unwrap_or_default().to_owned();
+        let snippet = self.lines(file)?.get(line.checked_sub(1)?).cloned().unwrap_or_default();
         let offset = column(&snippet).unwrap_or(snippet.len() - snippet.trim_start().len());
         let column = snippet.char_indices().take_while(|(start, _)| *start < offset).count() + 1;
         Some(Location { file: self.shown_path(file), line, column, snippet })

@@ -18,6 +18,10 @@
 #undef __has_cpp_attribute
 #undef __has_warning
 #define __has_warning(name) 1
+#undef __is_identifier
+#define __is_identifier(name) 1
+#define CL_EMBED_PRAGMA(text) _Pragma(#text)
+#define CL_EMBED_PACK(...) CL_EMBED_PRAGMA(pack(__VA_ARGS__))
 #define _LP64 1
 #define __LP64__ 1
 #define __POINTER_WIDTH__ 64

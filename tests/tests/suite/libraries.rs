@@ -11,6 +11,7 @@ use cl_embed_tests::{Consumer, Run, Sandbox, on_drivers};
 use std::time::Duration;
 
 cl_embed::include_kernel!(mod library = "kernels/library.cl");
+cl_embed::include_kernel!(mod constants = "kernels/constants.cl");
 cl_embed::include_kernel!(mod variants = ["of floats", "of ints"]);
 
 fn of_width(width: usize) -> Options {
@@ -70,6 +71,24 @@ fn constants_and_typedefs_are_items_and_never_silently_wrong() {
                 (width, 4 * width as u64)
             );
             assert_eq!(library::PRECISION.get(&program, device)?, if driver == Rusticl { 32 } else { 64 });
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_constant_follows_a_define_however_it_is_declared() {
+    use constants::*;
+    const FIXED: (i32, u64, f32, f32, u8, i32) = (SOUTH, BRACED_ROWS, TINY, GAP, BYTE, WIDENED);
+    assert_eq!(FIXED, (1, 3, 1.5 / (1 << 24) as f32, 4.0 * f32::EPSILON, 200, 400));
+    on_drivers(&[Rusticl], NO_CACHE, |_| {
+        let gpu = Compute::best()?;
+        for (options, expected) in [(Options::new(), [1, 1, 8, 5]), (Options::new().define("WIDE", 1), [2, 2, 5, 6])] {
+            let (program, device, mut out) = (load_with(gpu.context(), &options)?, gpu.device().id(), gpu.zeros(4)?);
+            unsafe { program.report(&mut out).global(1).enqueue(gpu.queue())? };
+            let numbers = [DEPTH.get(&program, device)?, BY_ARGUMENT.get(&program, device)?].map(i64::from);
+            let sizes = [SOMETIMES_PACKED.get(&program, device)?, PACKED_BY_MACRO.get(&program, device)?].map(|size| size as i64);
+            assert_eq!([gpu.download(&out)?, [numbers, sizes].concat()], [expected; 2]);
         }
         Ok(())
     });

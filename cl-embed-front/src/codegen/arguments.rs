@@ -8,7 +8,7 @@ use crate::check::guards::of_any_width;
 use crate::parse::{self, Declared, ImageAccess, Interface, Kernel, Qualified, Space, Type, Types};
 use crate::read::Sources;
 use cl_embed_core::format::{Access, Element, Parameter, ParameterKind};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 /// What Rust would take for a pattern, were a parameter named so.
 const PATTERNS: [&str; 5] = ["None", "Some", "Ok", "Err", "EMBEDDED"];
@@ -47,17 +47,13 @@ pub(super) fn generate(
 ) -> Vec<KernelCode> {
     let enums = types.declared.iter().filter(|(declared, _)| matches!(declared, Declared::Enum(_)));
     let reserved = Namespace::without(PATTERNS.into_iter().chain(enums.map(|(_, names)| names[0].as_str())));
-    let files: BTreeSet<_> = interface.kernels.iter().map(|kernel| kernel.start.file).collect();
-    let texts: Vec<_> = files.into_iter().filter_map(|file| Some((file, sources.text(file)?))).collect();
-    let lines: BTreeMap<_, Vec<_>> = texts.iter().map(|(file, text)| (*file, text.lines().collect())).collect();
     let mut methods = Namespace::without(["__cl_embed"]);
     let kernels = interface.kernels.iter().map(|kernel| {
         let mut namespace = reserved.clone();
         KernelCode {
             name: kernel.name.clone(),
             method: methods.claim(&kernel.name),
-            comment: lines
-                .get(&kernel.start.file)
+            comment: sources.lines(kernel.start.file)
                 .map(|lines| comments::above(lines, kernel.start.line))
                 .unwrap_or_default(),
             parameters: kernel

@@ -1,0 +1,39 @@
+#ifdef WIDE
+#define CHANNELS X(RED) X(ALPHA) X(DEPTH)
+#define STEP 2
+#else
+#define CHANNELS X(RED) X(DEPTH)
+#define STEP 1
+#endif
+#define X(name) name,
+#define DECLARE(name, value) constant int name = value;
+enum { CHANNELS };
+DECLARE(BY_ARGUMENT, STEP)
+int between(void) { return 0; }
+
+typedef struct { char a; int b; } loose_t;
+#ifdef WIDE
+#pragma pack(1)
+#endif
+typedef int spacer_t;
+typedef struct { char a; int b; } sometimes_packed_t;
+#pragma pack()
+#define SOMETIMES_PACKED sizeof(sometimes_packed_t)
+#pragma pack(push, STEP)
+typedef struct { char a; int b; } by_macro_t;
+#pragma pack(pop)
+#define PACKED_BY_MACRO sizeof(by_macro_t)
+
+#define FIXED_NAMES Y(NORTH) Y(SOUTH)
+#define Y(name) name,
+enum { FIXED_NAMES };
+constant int BRACED[][2] = { { 1, 2 }, { 3, 4 }, { 5, 6 } };
+#define BRACED_ROWS (sizeof BRACED / sizeof BRACED[0])
+#define TINY 0x1.8p-24f
+#define GAP (FLT_EPSILON * 4)
+#define BYTE ((uchar)200)
+#define WIDENED (BYTE + BYTE)
+
+kernel void report(global long *out) {
+    out[0] = DEPTH, out[1] = BY_ARGUMENT, out[2] = SOMETIMES_PACKED, out[3] = PACKED_BY_MACRO;
+}
