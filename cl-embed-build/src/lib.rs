@@ -32,7 +32,7 @@ pub mod command;
 
 pub use builder::{Build, Source};
 pub use cl_embed_core::settings::{DefineValue, Options, SettingError, Standard};
-pub use cl_embed_front::message::{Diagnostic, Location};
 pub use cl_embed_front::error::Error;
+pub use cl_embed_front::message::{Diagnostic, Location};
 pub use import::DeviceRule;
 pub use target::Target;

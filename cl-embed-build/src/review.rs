@@ -4,9 +4,9 @@ use crate::target::local;
 use cl_embed_core::identity::Winners;
 use cl_embed_core::source::Reach;
 use cl_embed_front::analysis::Analysis;
-use cl_embed_front::message::Diagnostic;
 use cl_embed_front::error::{Error, Result};
 use cl_embed_front::host::session::Session;
+use cl_embed_front::message::Diagnostic;
 use std::collections::BTreeSet;
 
 /// Has a driver check a program that clang has not.

@@ -52,7 +52,8 @@ impl Parse for Input {
         if !input.peek(LitStr) && !input.peek2(Token![!]) {
             let (attributes, visibility) = (input.call(Attribute::parse_outer)?, input.parse::<Visibility>()?);
             input.parse::<Token![mod]>().map_err(|error| syn::Error::new(error.span(), USAGE))?;
-            conditions.extend(attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).map(|cfg| quote!(#cfg)));
+            conditions
+                .extend(attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).map(|cfg| quote!(#cfg)));
             module = Some((quote!(#(#attributes)* #visibility), input.parse::<Ident>()?));
             input.parse::<Token![=]>()?;
         }

@@ -17,7 +17,9 @@ fn run(
     let expanded = syn::parse(input).and_then(|Input { library, module, aliases, invocation, span }| {
         let text = expand(&invocation).map_err(|error| syn::Error::new(span, error))?;
         // The compiler's own lexer is optimised, where `proc_macro2`'s is not.
-        let contents = text.parse::<TokenStream>().map_err(|error| syn::Error::new(span, format!("generated code is not valid Rust: {error}")))?;
+        let contents = text
+            .parse::<TokenStream>()
+            .map_err(|error| syn::Error::new(span, format!("generated code is not valid Rust: {error}")))?;
         let contents = proc_macro2::TokenStream::from(contents);
         let contents = quote!(use #library::__private::library as __cl_embed; #contents);
         let Some((head, name)) = module else { return Ok(as_expression(contents)) };
@@ -43,11 +45,7 @@ pub fn include_kernel(input: TokenStream) -> TokenStream {
 /// Use `cl_embed::include_kernels!`.
 #[proc_macro]
 pub fn include_kernels(input: TokenStream) -> TokenStream {
-    run(
-        input,
-        expansion::folder,
-        |contents| quote!({ mod __cl_folder { #contents } __cl_folder::ALL }),
-    )
+    run(input, expansion::folder, |contents| quote!({ mod __cl_folder { #contents } __cl_folder::ALL }))
 }
 
 /// It needs the crate to be called `cl_embed`.

@@ -23,7 +23,8 @@ pub enum Driver {
 }
 
 impl Driver {
-    fn library(self) -> String {
+    /// What its `.icd` file holds.
+    pub fn library(self) -> String {
         let icd = match self {
             Self::Pocl => "/etc/OpenCL/vendors/pocl.icd".into(),
             Self::Rusticl => "/etc/OpenCL/vendors/rusticl.icd".into(),

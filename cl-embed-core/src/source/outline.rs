@@ -3,6 +3,7 @@
 use crate::scan::{self, Token, TokenKind};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// The name under which each `#pragma pack` counts as a macro.
 pub const PACKING: &str = "#pragma pack";
@@ -48,6 +49,8 @@ pub struct Outline<'a> {
     pub macros: HashMap<&'a str, Vec<Macro<'a>>>,
     /// Whether braces pair up alike on every device. If not, only the items' words can be trusted.
     pub is_exact: bool,
+    /// Those of the macros and the functions.
+    names: OnceLock<Vec<&'a str>>,
 }
 
 /// The words that some code reaches.
@@ -89,7 +92,7 @@ impl<'a> Outline<'a> {
     /// Reads a text whose comments are blanked.
     pub fn new(text: &'a str) -> Self {
         let is_exact = !text.contains("<%") && !text.contains("%:");
-        let outline = Self { text, items: Vec::new(), macros: HashMap::new(), is_exact };
+        let outline = Self { text, items: Vec::new(), macros: HashMap::new(), is_exact, names: OnceLock::new() };
         let mut reader = Reader { outline, item: Item::default(), depth: Nesting::default(), open: Vec::new() };
         let (mut tokens, mut is_line_start) = (scan::tokens(text), true);
         while let Some(token) = tokens.next() {
@@ -133,11 +136,30 @@ impl<'a> Outline<'a> {
                 }
             }
             if reach.pastes {
-                let names = self.macros.keys().chain(bodies.keys()).copied();
-                waiting.extend(names.filter(|name| !reach.words.contains(name) && reach.can_name(name)));
+                // A pasted name starts with one of the words.
+                let names = self.sorted_names();
+                for word in &reach.words {
+                    let starting = names[names.partition_point(|name| name <= word)..]
+                        .iter()
+                        .take_while(|name| name.starts_with(word));
+                    let is_followed = |name: &str| self.macros.contains_key(name) || bodies.contains_key(name);
+                    waiting.extend(
+                        starting
+                            .filter(|name| is_followed(name) && !reach.words.contains(*name) && reach.can_name(name)),
+                    );
+                }
             }
         }
         reach
+    }
+
+    fn sorted_names(&self) -> &[&'a str] {
+        self.names.get_or_init(|| {
+            let mut names: Vec<_> = self.macros.keys().copied().collect();
+            names.extend(self.items.iter().filter_map(|item| item.function));
+            crate::sorted::sort_by(&mut names, Ord::cmp);
+            names
+        })
     }
 
     /// What some words reach through macros alone.
@@ -278,7 +300,8 @@ impl<'a> Reader<'a> {
             "elif" | "elifdef" | "elifndef" | "else" | "endif" => self.end_branch(name.text, words.collect()),
             "define" | "undef" => self.define(rest),
             "pragma" if rest.first().is_some_and(|word| word.text == "pack") => {
-                let pragma = Macro { is_function: false, body: rest[1..].into(), conditions: self.conditions().collect() };
+                let pragma =
+                    Macro { is_function: false, body: rest[1..].into(), conditions: self.conditions().collect() };
                 self.outline.macros.entry(PACKING).or_default().push(pragma);
             }
             _ => {}

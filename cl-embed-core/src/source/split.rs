@@ -47,6 +47,7 @@ impl<'a> Item<'a> {
             };
             depth == 0
                 && pair[0].kind == TokenKind::Word
+                && !matches!(pair[0].text, "struct" | "union" | "enum")
                 && matches!(pair[1].text, ";" | "," | "=" | "[" | "{" | "}" | "__attribute__")
         });
         let is_function =
@@ -105,12 +106,16 @@ impl<'a> Outline<'a> {
         let ends_with = |mark| matches!(&item.head[..], [.., last, _] if last.text == mark);
         let mut macros = item.head_words();
         macros.retain(|word| self.macros.contains_key(word));
-        let hides_declarations = self.through_macros(macros).words.contains(";");
+        let hidden = self.through_macros(macros).words;
+        let may_be_global = || {
+            let declaration = self.text[item.span.clone()].split('=').next().unwrap_or_default();
+            declaration.contains('#') || ["global", "__global"].iter().any(|word| has(word) || hidden.contains(word))
+        };
         match item.body {
-            _ if hides_declarations => true,
+            _ if hidden.contains(";") => true,
             Some(_) => self.through_macros(item.mentions.clone()).words.contains("static"),
             None if starts_with("typedef") || starts_with(";") || !has("=") && ends_with("}") => false,
-            None if has("constant") || has("__constant") || has("sampler_t") => has("*"),
+            None if has("constant") || has("__constant") || has("sampler_t") => has("*") || may_be_global(),
             None => has("=") || item.function.is_none() || !ends_with(")"),
         }
     }
@@ -194,6 +199,8 @@ mod tests {
         for text in [
             "global int count;",
             "int count = f(1);",
+            "#if A\nglobal\n#else\nconstant\n#endif\nint count = 1;",
+            "#if A\nconstant\n#endif\nint count = 1;",
             "struct s { int a; } shared;",
             "#define STATE(n) global int n;\nSTATE(a) kernel void k() {}",
             "void f() { static global int calls; }",

@@ -1,9 +1,9 @@
 //! Finds clang, and has it check function bodies.
 
-use crate::message::{LogLine, Severity};
 use crate::error::{Error, Result};
 use crate::host::process::{self, ProcessError, Running};
 use crate::host::session::Session;
+use crate::message::{LogLine, Severity};
 use crate::reference::{Dialect, Model, Questions};
 use cl_embed_core::scan;
 use cl_embed_core::settings::Settings;

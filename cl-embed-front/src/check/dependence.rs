@@ -117,7 +117,8 @@ impl<'a> Dependence<'a> {
     fn step(&self, (used, is_tested): Use<'a>) -> (BTreeSet<&'a str>, Vec<Use<'a>>) {
         let (mut inputs, mut next) = (BTreeSet::new(), Vec::new());
         let mut follow = |tokens: &[Token<'a>], conditions: &[&'a str], own: &str| {
-            let tested = conditions.iter().filter(|word| **word == own || !self.expansion.include_guards.contains(**word));
+            let tested =
+                conditions.iter().filter(|word| **word == own || !self.expansion.include_guards.contains(**word));
             next.extend(tested.map(|word| (Used::Name(word), true)));
             for token in tokens {
                 next.extend((token.kind == TokenKind::Word).then_some((Used::Name(token.text), is_tested)));
@@ -127,16 +128,24 @@ impl<'a> Dependence<'a> {
         };
         match used {
             Used::Pasting => _ = inputs.insert(ANYTHING),
-            Used::Item(index) => follow(declaring(&self.outline.items[index]), &self.outline.items[index].conditions, ""),
+            Used::Item(index) => {
+                follow(declaring(&self.outline.items[index]), &self.outline.items[index].conditions, "")
+            }
             Used::Name("struct" | "union") if !is_tested => next.push((Used::Name(PACKING), false)),
             Used::Name(name) => {
                 let macros = self.outline.macros.get(name).map_or(&[][..], Vec::as_slice);
                 macros.iter().for_each(|own| follow(&own.body, &own.conditions, name));
                 let items = self.declarations.get(name).into_iter().flatten().map(|&index| Used::Item(index));
-                next.extend(items.chain(self.hidden.get(name).into_iter().flatten().copied()).map(|used| (used, is_tested)));
+                next.extend(
+                    items.chain(self.hidden.get(name).into_iter().flatten().copied()).map(|used| (used, is_tested)),
+                );
                 let is_default = macros.iter().any(|own| own.conditions.contains(&name));
-                let is_foreign = macros.is_empty() && !self.declarations.contains_key(name) && !self.hidden.contains_key(name);
-                if self.settings.defines.contains_key(name) || is_default || is_foreign && (is_tested || varies_by_device(name)) {
+                let is_foreign =
+                    macros.is_empty() && !self.declarations.contains_key(name) && !self.hidden.contains_key(name);
+                if self.settings.defines.contains_key(name)
+                    || is_default
+                    || is_foreign && (is_tested || varies_by_device(name))
+                {
                     inputs.insert(name);
                 }
             }

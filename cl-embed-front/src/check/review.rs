@@ -1,8 +1,8 @@
 //! Has clang check a program as each device that it asks about, and words the outcome.
 
 use super::clang::{Checker, Verdict};
-use crate::message::{Diagnostic, LogLine, Severity};
 use crate::error::{Error, Result};
+use crate::message::{Diagnostic, LogLine, Severity};
 use crate::read::Sources;
 use crate::reference::{DIALECTS, Model};
 use cl_embed_core::source::GUARD_LABEL;

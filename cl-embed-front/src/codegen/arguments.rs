@@ -53,7 +53,8 @@ pub(super) fn generate(
         KernelCode {
             name: kernel.name.clone(),
             method: methods.claim(&kernel.name),
-            comment: sources.lines(kernel.start.file)
+            comment: sources
+                .lines(kernel.start.file)
                 .map(|lines| comments::above(lines, kernel.start.line))
                 .unwrap_or_default(),
             parameters: kernel

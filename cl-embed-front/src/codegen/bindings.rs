@@ -1,8 +1,8 @@
 //! All the code that follows from an interface.
 
+use super::arguments::{self, KernelCode};
 use super::definitions::{self, TypeCode};
 use super::items;
-use super::arguments::{self, KernelCode};
 use super::rust_types::RustTypes;
 use crate::check::dependence::Dependence;
 use crate::parse::Interface;

@@ -4,11 +4,11 @@
 //! It reaches the library as `__cl_embed` and everything else by absolute path, so no name in a
 //! kernel can change what it means.
 
+mod arguments;
 mod bindings;
 mod comments;
 mod definitions;
 mod items;
-mod arguments;
 mod launchers;
 mod names;
 mod replacements;
@@ -16,8 +16,8 @@ mod rust_types;
 mod statics;
 mod variants;
 
-pub use bindings::{Bindings, bindings};
 pub use arguments::KernelCode;
+pub use bindings::{Bindings, bindings};
 pub use launchers::launchers;
 pub use names::Namespace;
 pub use replacements::{Replacement, type_items};

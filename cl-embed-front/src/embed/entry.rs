@@ -58,9 +58,16 @@ impl ProgramEntry {
 
 /// Deletes the blobs in `folder` that no entry names any more.
 pub fn delete_unused_blobs(folder: &Path) {
-    let files: Vec<_> = folder.read_dir().into_iter().flatten().flatten().filter_map(|file| file.file_name().into_string().ok()).collect();
+    let files: Vec<_> = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|file| file.file_name().into_string().ok())
+        .collect();
     let entries = files.iter().filter(|name| name.starts_with(&format!("CL_EMBED_{}", ProgramEntry::KIND)));
-    let entries: Vec<(String, ProgramEntry)> = entries.filter_map(|name| borsh::from_slice(&std::fs::read(folder.join(name)).ok()?).ok()).collect();
+    let entries: Vec<(String, ProgramEntry)> =
+        entries.filter_map(|name| borsh::from_slice(&std::fs::read(folder.join(name)).ok()?).ok()).collect();
     let used: BTreeSet<_> = entries.iter().flat_map(|(_, entry)| entry.statics.blobs.keys()).collect();
     for name in files.iter().filter(|name| name.starts_with(BLOB_PREFIX) && !used.contains(name)) {
         let _ = std::fs::remove_file(folder.join(name));
@@ -101,7 +108,11 @@ pub trait Entry: BorshSerialize + BorshDeserialize {
         format!(
             "CL_EMBED_{}_{}",
             Self::KIND,
-            Digest::of(&(package, is_generated, normalise(&session.relative(&path).unwrap_or(&path).to_string_lossy())))
+            Digest::of(&(
+                package,
+                is_generated,
+                normalise(&session.relative(&path).unwrap_or(&path).to_string_lossy())
+            ))
         )
     }
 

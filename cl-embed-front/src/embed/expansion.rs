@@ -87,7 +87,8 @@ fn submodules(invocation: &Invocation, files: &[String], entries: &[ProgramEntry
     let names = files.iter().zip(entries).map(|(file, entry)| {
         let path = std::path::Path::new(file);
         let is_file = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cl"));
-        let name = namespace.claim(&if is_file { path.file_stem() } else { path.file_name() }.unwrap_or_default().to_string_lossy());
+        let name = namespace
+            .claim(&if is_file { path.file_stem() } else { path.file_name() }.unwrap_or_default().to_string_lossy());
         let items =
             if invocation.is_module { module_items(invocation, entry, "super::super") } else { embedded_static(entry) };
         let _ = write!(

@@ -82,7 +82,10 @@ pub fn with_packing_expanded(text: &str) -> String {
     let (mut out, mut copied) = (String::new(), 0);
     let directives = if text.contains("pack") { scan::directives(text) } else { Vec::new() };
     for directive in directives.iter().filter(|directive| directive.name == "pragma") {
-        let Some(arguments) = directive.rest.strip_prefix("pack").filter(|rest| rest.trim_start().starts_with('(')) else { continue };
+        let Some(arguments) = directive.rest.strip_prefix("pack").filter(|rest| rest.trim_start().starts_with('('))
+        else {
+            continue;
+        };
         if scan::identifiers(arguments).any(|word| !matches!(word, "push" | "pop")) {
             let line_ends = "\n".repeat((directive.next_line - directive.line) as usize);
             out.extend([&text[copied..directive.span.start], "CL_EMBED_PACK", arguments, &line_ends]);

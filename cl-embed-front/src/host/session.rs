@@ -117,7 +117,12 @@ impl Session {
 
     /// Whether the package came from a registry, a git URL or a vendor folder.
     pub fn is_someone_elses_package(&self) -> bool {
-        let is_in_cargos_store = |folder: &Path| folder.ancestors().nth(2).is_some_and(|store| store.ends_with("registry/src") || store.ends_with("git/checkouts"));
+        let is_in_cargos_store = |folder: &Path| {
+            folder
+                .ancestors()
+                .nth(2)
+                .is_some_and(|store| store.ends_with("registry/src") || store.ends_with("git/checkouts"))
+        };
         self.caller != Caller::Command
             && (self.root.join(".cargo-checksum.json").exists()
                 || self.root.ancestors().any(|folder| is_in_cargos_store(folder) && folder.join(".cargo-ok").exists()))

@@ -7,6 +7,7 @@ mod attributes;
 mod builtins;
 mod constants;
 mod declarations;
+mod diagnostics;
 mod digest;
 mod expression;
 mod interface;
@@ -16,7 +17,6 @@ mod operands;
 mod parser;
 mod problem;
 mod records;
-mod diagnostics;
 mod specifiers;
 mod types;
 
@@ -41,7 +41,8 @@ pub fn parse(text: &str, standard: Standard, wants_definitions: bool) -> Result<
     if wants_definitions {
         parser.require_definitions(program);
     }
-    let names = parser.typedefs.keys().chain(parser.tags.keys()).chain(parser.constants.keys()).chain(parser.variables.keys());
+    let names =
+        parser.typedefs.keys().chain(parser.tags.keys()).chain(parser.constants.keys()).chain(parser.variables.keys());
     parser.interface.names = names.map(|name| name.to_string()).collect();
     parser.macro_values(answers);
     if parser.problems.is_empty() { Ok(parser.interface) } else { Err(parser.problems) }

@@ -39,7 +39,7 @@ impl Number {
             real: None,
             is_long,
             is_unsigned: value > if is_long { i64::MAX.into() } else { i32::MAX.into() },
- cast_to: None,
+            cast_to: None,
         }
     }
 
@@ -93,7 +93,7 @@ impl Number {
             real: None,
             is_long: scalar.size == 8,
             is_unsigned: is_unsigned && scalar.size >= 4,
- cast_to: Some(scalar),
+            cast_to: Some(scalar),
         }
     }
 
@@ -168,7 +168,10 @@ impl Number {
             let mantissa = u128::from_str_radix(&format!("{whole}{fraction}"), 16).ok()? as f64;
             let power = exponent.trim_end_matches('f').parse::<i16>().map(i32::from).ok()? - 4 * fraction.len() as i32;
             // In two steps, as the power alone can be out of range.
-            return Some(Self::float(mantissa * 2f64.powi(power / 2) * 2f64.powi(power - power / 2), !exponent.ends_with('f')));
+            return Some(Self::float(
+                mantissa * 2f64.powi(power / 2) * 2f64.powi(power - power / 2),
+                !exponent.ends_with('f'),
+            ));
         }
         if token.starts_with(|c: char| c.is_ascii_digit() || c == '.')
             && !token.starts_with("0x")

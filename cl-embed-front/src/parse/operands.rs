@@ -42,7 +42,8 @@ impl Parser<'_> {
 
     fn at_vector_literal(&mut self) -> bool {
         let start = self.lexer.cursor;
-        let is_one = self.eat("(") && self.at_type() && self.type_name().is_ok_and(|ty| matches!(ty.base, Type::Vector(..)));
+        let is_one =
+            self.eat("(") && self.at_type() && self.type_name().is_ok_and(|ty| matches!(ty.base, Type::Vector(..)));
         self.lexer.cursor = start;
         is_one
     }

@@ -133,7 +133,13 @@ impl<'a> Parser<'a> {
         Ok(Layout { size: whole.size.next_multiple_of(whole.alignment), ..whole })
     }
 
-    fn define_enum(&mut self, index: usize, mut attributes: Attributes, fixed: Option<Type>, place: &Place) -> Parsed<()> {
+    fn define_enum(
+        &mut self,
+        index: usize,
+        mut attributes: Attributes,
+        fixed: Option<Type>,
+        place: &Place,
+    ) -> Parsed<()> {
         let enumerators = self.within_group("}", Self::enumerators)?;
         self.attributes(&mut attributes)?;
         let defined = &mut self.interface.types.enums[index];
@@ -145,7 +151,9 @@ impl<'a> Parser<'a> {
                 Some(_) => return Err(place.problem("an enum's type must be an integer")),
             };
             if attributes.alignment.is_some_and(|alignment| alignment != scalar.size) {
-                return Err(place.problem("an enum has another alignment than its integer: align the member that holds it instead"));
+                return Err(place.problem(
+                    "an enum has another alignment than its integer: align the member that holds it instead",
+                ));
             }
             Ok(scalar)
         });
@@ -183,7 +191,8 @@ fn integer_for(enumerators: &[(String, i128)], is_packed: bool) -> &'static Scal
         Some(Type::Scalar(scalar)) => Some(scalar),
         _ => None,
     });
-    let holds_all =
-        |scalar: &&'static Scalar| enumerators.iter().all(|(_, value)| Number::smallest(*value).cast(scalar).value == *value);
+    let holds_all = |scalar: &&'static Scalar| {
+        enumerators.iter().all(|(_, value)| Number::smallest(*value).cast(scalar).value == *value)
+    };
     scalars.clone().find(holds_all).or(scalars.next_back()).expect("the list names built-in types")
 }

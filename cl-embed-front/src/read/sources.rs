@@ -1,9 +1,9 @@
 //! A program's files, read and linked.
 
 use super::disk::{Disk, read_text};
-use crate::message::{Diagnostic, Location, LogLine, Severity};
 use crate::error::{Error, Result};
 use crate::host::session::Session;
+use crate::message::{Diagnostic, Location, LogLine, Severity};
 use cl_embed_core::digest::Digest;
 use cl_embed_core::settings::Settings;
 use cl_embed_core::source::{self, Resolved, SourceError};

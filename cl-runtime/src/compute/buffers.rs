@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use opencl3::command_queue::CommandQueue;
 use opencl3::event::Event;
 use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_OBJECT_BUFFER, CL_MEM_READ_WRITE, ClMem};
-use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_mem};
 use std::ops::{Bound, RangeBounds};
 use std::ptr;
 
@@ -43,6 +43,7 @@ impl Compute {
     /// Makes a buffer that holds a copy of `data`.
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
         buffer_size::<T>(data.len())?;
+        self.ledger.tidy();
         let (flags, host) = (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, data.as_ptr().cast_mut().cast());
         // SAFETY: the driver only reads `data`, and has done so when the call returns.
         let create = || unsafe { Buffer::create(self.context(), flags, data.len(), host) };
@@ -56,11 +57,13 @@ impl Compute {
         if buffer_size::<T>(length)? <= COPIED_UP_TO {
             return self.upload(&vec![T::zeroed(); length]);
         }
+        self.ledger.tidy();
         // SAFETY: no host memory is involved.
         let mut buffer = unsafe { Buffer::create(self.context(), CL_MEM_READ_WRITE, length, ptr::null_mut()) }?;
         self.fill(&mut buffer, .., T::zeroed())?;
         // The buffer may go on to another queue, which would not wait for this one.
         self.ledger.in_turn(|| self.queue().finish())?;
+        self.ledger.tidy();
         Ok(buffer)
     }
 
@@ -155,7 +158,9 @@ impl Compute {
         let widest = 1 << (offset | (count * bytes.len()) | 128).trailing_zeros();
         let pattern: Vec<_> = bytes.iter().copied().cycle().take(widest).collect();
         if count > 0 && (0..bytes.len() + widest).any(|at| bytes[at % bytes.len()] != pattern[at % widest]) {
-            return self.write_range(buffer, offset / bytes.len(), vec![value; count])?.wait().map(drop);
+            const SEED_SIZE: usize = 64 << 10;
+            let seed = self.upload(&vec![value; count.min(SEED_SIZE.div_ceil(bytes.len()))])?;
+            return self.repeat((seed.get(), seed.size()?), buffer.get(), offset, count * bytes.len());
         }
         // SAFETY: the pattern is copied before the call returns, and its width divides the range.
         self.start_unless_empty("fill", count, |queue| unsafe {
@@ -171,6 +176,31 @@ impl Compute {
             );
             Ok(Event::new(filled?))
         })
+    }
+
+    /// Queues filling `size` bytes of `target` from `offset` on, with a seed buffer and then with what is filled so far.
+    fn repeat(&self, (seed, seed_size): (cl_mem, usize), target: cl_mem, offset: usize, size: usize) -> Result<()> {
+        let mut filled = 0;
+        while filled < size {
+            let (source, start, length) =
+                if filled == 0 { (seed, 0, seed_size) } else { (target, offset, filled.min(size - filled)) };
+            // SAFETY: both ranges lie within their buffers, and do not overlap.
+            self.start("fill", |queue| unsafe {
+                let copied = cl3::command_queue::enqueue_copy_buffer(
+                    queue.get(),
+                    source,
+                    target,
+                    start,
+                    offset + filled,
+                    length,
+                    0,
+                    ptr::null(),
+                );
+                Ok(Event::new(copied?))
+            })?;
+            filled += length;
+        }
+        Ok(())
     }
 
     fn start_unless_empty(

@@ -55,6 +55,7 @@ impl Compute {
         if size.extents().iter().zip(limits).any(|(extent, limit)| !(1..=limit).contains(extent)) {
             return Err(Error::OpenCl(CL_INVALID_IMAGE_SIZE));
         }
+        self.ledger.tidy();
         // SAFETY: zero is the default for each of this C struct's numbers and pointers, and no host memory is involved.
         unsafe {
             let shape = cl_image_desc { image_type, image_width, image_height, image_depth, ..std::mem::zeroed() };

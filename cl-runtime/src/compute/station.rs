@@ -15,7 +15,8 @@ use std::time::{Duration, Instant};
 
 /// A device, a context for it alone, and an in-order queue that records timings.
 ///
-/// Once a launch on its queue has failed, each read or map is an error that names the kernel, until the next launch.
+/// Once a launch on its queue has failed, each read or map is an error that names the kernel, until one has
+/// returned that error and another kernel is launched.
 #[derive(Debug)]
 pub struct Compute {
     pub(super) ledger: Arc<Ledger>,
@@ -66,7 +67,7 @@ impl Compute {
         };
         let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)?;
         Ok(Self {
-            ledger: Ledger::open(&queue, log, crate::vendor::Hardware::of(device).habits.is_single_threaded),
+            ledger: Ledger::open(&queue, log, &crate::vendor::Hardware::of(device).habits),
             queue,
             context,
             device,
@@ -121,7 +122,11 @@ impl Compute {
         let outcome =
             self.ledger.in_turn(|| event.wait()).and_then(|()| event.command_execution_status()).map_err(Error::from);
         let outcome = outcome.and_then(|status| if status.0 < 0 { Err(Error::OpenCl(status.0)) } else { Ok(()) });
-        if is_read || outcome.is_err() { self.ledger.settle(outcome) } else { outcome }
+        if is_read || outcome.is_err() {
+            return self.ledger.settle(outcome);
+        }
+        self.ledger.tidy();
+        outcome
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::argument::{Described, Raw};
 use super::binder::Sink;
+use super::members::Members;
 use super::range::Limits;
 use crate::driver::{self, Range, Submission};
 use crate::error::{Error, LaunchError, Result};
@@ -53,6 +54,7 @@ pub(super) struct Instance {
     /// That of the last launch that was queued.
     last_range: Option<Range>,
     ledger: LedgerCache,
+    members: Members,
 }
 
 #[cold]
@@ -101,6 +103,7 @@ impl Instance {
             is_pinned,
             last_range: None,
             ledger,
+            members: Members::of(supply.context()),
         })
     }
 
@@ -115,6 +118,9 @@ impl Instance {
         wants_event: bool,
         set_arguments: &mut dyn FnMut(&mut Self, bool) -> Result<u64>,
     ) -> Result<Option<Event>> {
+        self.members
+            .require_queue(submission.queue)
+            .map_err(|code| failure(&self.name, LaunchError::Driver { code }))?;
         if !self.is_pinned && self.guide.as_mut().is_some_and(|guide| guide.wants_final_code(&submission)) {
             self.move_to_final_code(supply);
         }
@@ -204,11 +210,11 @@ impl Instance {
         let (size, value) = match raw {
             Raw::Bytes(bytes) => (bytes.as_ref().len(), bytes.as_ref().as_ptr().cast()),
             Raw::Local(size) => (*size, ptr::null()),
-            Raw::Buffer(handle)
-            | Raw::Image(handle)
-            | Raw::Pipe(handle)
-            | Raw::Sampler(handle)
-            | Raw::Queue(handle) => (size_of_val(handle), ptr::from_ref(handle).cast()),
+            Raw::Buffer(handle) | Raw::Image(handle) | Raw::Pipe(handle) => {
+                self.members.require_memory(*handle)?;
+                (size_of_val(handle), ptr::from_ref(handle).cast())
+            }
+            Raw::Sampler(handle) | Raw::Queue(handle) => (size_of_val(handle), ptr::from_ref(handle).cast()),
             Raw::Svm(address) => {
                 // SAFETY: the driver only stores the address.
                 return unsafe { cl3::kernel::set_kernel_arg_svm_pointer(self.kernel.get(), index as u32, *address) };

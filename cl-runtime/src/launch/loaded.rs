@@ -114,7 +114,7 @@ impl Loaded {
 
     #[inline]
     pub(super) fn index_for(&self, queue: &CommandQueue) -> Result<usize> {
-        // The driver refuses a queue of another context.
+        // A queue of another context is refused at the launch.
         if self.devices.len() == 1 { Ok(0) } else { self.index_of_live(queue.device()?) }
     }
 

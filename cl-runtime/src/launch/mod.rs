@@ -7,6 +7,8 @@ mod binder;
 
 mod range;
 
+mod members;
+
 mod instance;
 
 mod probe;

@@ -38,7 +38,8 @@ pub(super) fn evaluate(
     let Settings { standard, options, .. } = supply.provenance().settings.clone();
     let blueprint =
         Blueprint::of_text("(probe)", &mut OneText(text), Settings { standard, options, ..Settings::default() })?;
-    let devices = load::on_each_device(&Arc::new(blueprint), supply.context(), &Options::new())?;
+    let options = if supply.skips_cache { Options::new().without_cache() } else { Options::new() };
+    let devices = load::on_each_device(&Arc::new(blueprint), supply.context(), &options)?;
     let own = devices
         .iter()
         .find(|on_device| on_device.device.id() == supply.device.id())

@@ -30,11 +30,13 @@ pub(super) fn reduce(outline: &Outline<'_>, log: &str, hardware: &Hardware) -> O
             .iter()
             .flat_map(|&(index, feature)| outline.items[index].names().into_iter().map(move |name| (name, feature)))
             .collect();
-        // A name that is also defined another way, as under `#else`, may still be good.
-        let staying =
-            outline.items.iter().enumerate().filter(|(index, item)| {
-                !removed.contains_key(index) && (item.body.is_some() || item.function.is_none())
-            });
+        // A name that is also defined another way, as under `#else`, may still be good. Another overload would take the wrong calls.
+        let staying = outline.items.iter().enumerate().filter(|(index, item)| {
+            !removed.contains_key(index)
+                && !reaches[*index].words.contains("overloadable")
+                && !reaches[*index].words.contains("__overloadable__")
+                && (item.body.is_some() || item.function.is_none())
+        });
         staying.flat_map(|(_, item)| item.names()).for_each(|name| _ = gone.remove(name));
         let users = reaches.iter().enumerate().filter(|(index, _)| !removed.contains_key(index));
         let users: Vec<_> = users

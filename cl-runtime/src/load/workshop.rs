@@ -40,7 +40,7 @@ pub(super) enum Order<'a> {
     Kernel(&'a str, &'a dyn Fn(&str) -> bool),
     /// Every kernel, each of which is wanted.
     All,
-    /// One program with every kernel, of which only some may be used.
+    /// One program with every kernel, of which only some may be used, and that no request for its binary has spoiled.
     Whole,
 }
 
@@ -152,7 +152,7 @@ impl Workshop {
                 built.notes.iter().any(|note| note.name == name) && (built.can_be_kept || !wants_binary)
             }
             Order::All => built.extent == Extent::Whole && (built.can_be_kept || !wants_binary),
-            Order::Whole => built.extent == Extent::Whole,
+            Order::Whole => built.extent == Extent::Whole && !(is_late && built.can_be_kept),
         };
         let Order::Kernel(kernel, is_ready) = order else {
             let known = progress.built.iter().find(serves).cloned();

@@ -2,6 +2,7 @@
 
 use super::sanitizer::Log;
 use crate::error::{Error, Result};
+use crate::vendor::Habits;
 use cl_embed_core::workers::lock;
 use opencl3::command_queue::CommandQueue;
 use opencl3::event::{CL_COMPLETE, Event};
@@ -14,7 +15,7 @@ use std::sync::{Arc, Mutex, Weak};
 static LEDGERS: Mutex<Vec<(usize, Weak<Ledger>)>> = Mutex::new(Vec::new());
 /// Changes whenever a ledger comes or goes.
 static GENERATION: AtomicUsize = AtomicUsize::new(1);
-/// How many launches go by between looks at the earlier ones.
+/// How many free events go by between looks at the earlier ones.
 const BATCH: usize = 64;
 /// Past this many, the oldest get one last look. A failure spreads to the commands that are queued behind it.
 const MOST_PENDING: usize = 1 << 14;
@@ -38,6 +39,8 @@ struct Entries {
     /// The last command, with an event or without.
     latest: Option<Arc<str>>,
     failure: Option<Error>,
+    /// Such events are many. Others are looked at sooner, as they keep their commands' buffers alive.
+    has_free_events: bool,
 }
 
 #[derive(Debug)]
@@ -68,17 +71,19 @@ impl Entries {
     }
 
     fn add(&mut self, event: Event, command: &Arc<str>, is_on_queue: bool) {
-        self.pending.push_back(Pending { event, command: command.clone(), is_on_queue });
-        if self.pending.len().is_multiple_of(BATCH) {
+        if !self.has_free_events || (self.pending.len() + 1).is_multiple_of(BATCH) {
             self.review(false);
         }
+        self.pending.push_back(Pending { event, command: command.clone(), is_on_queue });
     }
 }
 
 impl Ledger {
     /// Starts one. It must be [closed](Self::close) before the queue is released.
-    pub fn open(queue: &CommandQueue, sanitizer: Option<Arc<Log>>, is_single_threaded: bool) -> Arc<Self> {
-        let ledger = Arc::new(Self { sanitizer, is_single_threaded, ..Self::default() });
+    pub fn open(queue: &CommandQueue, sanitizer: Option<Arc<Log>>, habits: &Habits) -> Arc<Self> {
+        let entries = Mutex::new(Entries { has_free_events: habits.has_free_events, ..Entries::default() });
+        let ledger =
+            Arc::new(Self { entries, sanitizer, is_single_threaded: habits.is_single_threaded, ..Self::default() });
         lock(&LEDGERS).push((queue.get() as usize, Arc::downgrade(&ledger)));
         GENERATION.fetch_add(1, Ordering::Release);
         ledger
@@ -142,6 +147,13 @@ impl Ledger {
             return Ok(());
         }
         self.settle(self.in_turn(|| queue.finish()).map_err(Error::from))
+    }
+
+    /// Lets go of the commands that have ended, and so of the dropped buffers that their events keep alive.
+    pub fn tidy(&self) {
+        let mut entries = lock(&self.entries);
+        let is_short = entries.pending.len() <= BATCH;
+        entries.review(is_short);
     }
 
     /// Notes a copy, whose end shows that all before it have ended.

@@ -5,12 +5,14 @@ use crate::{NO_CACHE, assert_error, on_each_set, probe};
 use cl_embed::opencl3::device::Device;
 use cl_embed::opencl3::event::{CL_COMPLETE, Event, create_user_event, set_user_event_status};
 use cl_embed::opencl3::kernel::{ExecuteKernel, Kernel};
-use cl_embed::opencl3::memory::{CL_FLOAT, CL_RGBA};
+use cl_embed::opencl3::memory::{CL_FLOAT, CL_RGBA, ClMem, set_mem_object_destructor_callback};
 use cl_embed::opencl3::types::cl_image_format;
 use cl_embed::{Compute, Error, RuntimeSource, Way};
 use cl_embed_tests::Driver::{self, IntelCpu, Oclgrind, Pocl, Pocl7, Rusticl};
 use cl_embed_tests::{Run, Sandbox, on_drivers};
+use std::ffi::c_void;
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The shapes' program. A first load leaves a binary in the cache for a driver that none is embedded for.
 fn from_a_binary(gpu: &Compute) -> cl_embed::Result<shapes::Program> {
@@ -153,7 +155,8 @@ on_each_set!(safe_rust_cannot_crash_a_driver, [Pocl, Rusticl, Oclgrind], [Pocl7,
     on_drivers(drivers, NO_CACHE, |_| {
         let (gpu, other) = (Compute::best()?, Compute::best()?);
         let (program, buffer) = (shapes::load(gpu.context())?, gpu.upload(&[7; 1024])?);
-        for wild in [1 as _, std::ptr::null_mut(), std::ptr::from_ref(&gpu).cast_mut().cast()] {
+        let no_objects = [1 as _, std::ptr::null_mut(), std::ptr::from_ref(&gpu).cast_mut().cast()];
+        for wild in no_objects.into_iter().chain([gpu.context().get(), gpu.queue().get(), buffer.get()]) {
             assert!(matches!(program.try_raw(wild), Err(Error::ForeignDevice)));
             assert_eq!(program.origin(wild).way(), None);
             assert!(program.kernel("eight")?.max_local_size(wild).is_err() && Compute::new(Device::new(wild)).is_err());
@@ -172,6 +175,40 @@ on_each_set!(safe_rust_cannot_crash_a_driver, [Pocl, Rusticl, Oclgrind], [Pocl7,
         }
         let map_often = || (0..2000).for_each(|_| assert_eq!(gpu.map(&buffer).unwrap()[1023], 7));
         std::thread::scope(|scope| drop([(); 4].map(|()| scope.spawn(map_often))));
+        Ok(())
+    })
+});
+
+#[test]
+fn another_drivers_buffer_or_queue_is_an_error() {
+    on_drivers(&[Pocl], NO_CACHE, |_| {
+        std::fs::write("vendors/second.icd", Rusticl.library()).unwrap();
+        let all = Compute::all()?;
+        let [one, other] = [&all[0], &all[all.len() - 1]];
+        assert_ne!(one.device().platform()?, other.device().platform()?);
+        let (program, mut own, mut foreign) = (shapes::load(one.context())?, one.zeros(8)?, other.zeros(8)?);
+        assert_error(unsafe { program.eight(&mut foreign).global(8).enqueue(one.queue()) }, "CL_INVALID_CONTEXT");
+        assert_error(unsafe { program.eight(&mut own).global(8).enqueue(other.queue()) }, "CL_INVALID_CONTEXT");
+        unsafe { program.eight(&mut own).global(8).enqueue(one.queue())? };
+        assert_eq!(one.download(&own)?, [8; 8]);
+        Ok(())
+    });
+}
+
+on_each_set!(a_dropped_buffer_is_not_kept_alive, [Rusticl], [IntelCpu], |drivers| {
+    on_drivers(drivers, NO_CACHE, |_| {
+        static FREED: AtomicUsize = AtomicUsize::new(0);
+        extern "C" fn count(_: *mut c_void, _: *mut c_void) {
+            FREED.fetch_add(1, Ordering::Relaxed);
+        }
+        let gpu = Compute::best()?;
+        let program = shapes::load(gpu.context())?;
+        for round in 0..20 {
+            let mut buffer = gpu.zeros::<i32>(1 << 19)?;
+            unsafe { set_mem_object_destructor_callback(buffer.get(), count, std::ptr::null_mut()) }.unwrap();
+            unsafe { program.any_shape(&mut buffer).global(1 + round).enqueue_with_event(gpu.queue())? }.wait()?;
+        }
+        assert!(FREED.load(Ordering::Relaxed) >= 15, "{FREED:?}");
         Ok(())
     })
 });

@@ -1,6 +1,6 @@
 //! Old code never runs after a change, wherever the build runs.
 
-use cl_embed_tests::Driver::Pocl;
+use cl_embed_tests::Driver::{Pocl, Rusticl};
 use cl_embed_tests::{Consumer, Run, contains};
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -114,4 +114,22 @@ fn a_files_name_counts_where_a_kernel_can_see_it() {
         }
         Ok(())
     });
+}
+
+#[test]
+fn a_generated_file_hides_none_of_the_packages_and_old_binaries_go() {
+    let consumer = Consumer::new("same-names", &[Rusticl]);
+    consumer.build_script(
+        r#"let path = std::env::var("OUT_DIR").unwrap() + "/k.cl";
+        std::fs::write(&path, "kernel void seven(global int *out) { *out = 1; }").unwrap();
+        Build::new().file(path).file("k.cl").target(Target::Local).compile();
+        let files = std::fs::read_dir(std::env::var("OUT_DIR").unwrap() + "/cl-embed").unwrap();
+        println!("cargo::warning={} blobs", files.filter(|file| file.as_ref().unwrap().file_name().to_str().unwrap().starts_with('B')).count())"#,
+    );
+    let counts = [7, 8].map(|value| {
+        let built = consumer.write("k.h", format!("#define VALUE {value}\n")).cargo("build").succeeds();
+        consumer.run().succeeds().says(&format!("{value} from embedded binary"));
+        built.err.lines().find(|line| line.ends_with(" blobs")).unwrap().to_owned()
+    });
+    assert_eq!(counts[0], counts[1]);
 }

@@ -126,14 +126,21 @@ fn rarer_layouts_are_those_of_clang() {
         "constant char NAMES[][4] = { \"ab\", \"c\" }; constant int2 V[] = { (int2)(1, 2) }; typedef struct { char c[sizeof NAMES + sizeof V]; } S;",
         "#if __is_identifier(x)\ntypedef int S;\n#endif",
     ] {
-        let shown = if declarations.starts_with("struct") { "struct s" } else if declarations.contains("int S") { "int" } else { "S" };
+        let shown = if declarations.starts_with("struct") {
+            "struct s"
+        } else if declarations.contains("int S") {
+            "int"
+        } else {
+            "S"
+        };
         assert_parsed("--std 1.2", &format!("{declarations}\nkernel void k(S s) {{}}"), &format!("k({shown} s)"));
     }
 }
 
 #[test]
 fn a_table_without_inner_braces_is_not_given_a_wrong_size() {
-    for table in ["int T[][2] = { 1, 2, 3, 4 }", "struct { int x, y; } T[] = { 1, 2, 3, 4 }", "char T[] = { \"abc\" }"] {
+    for table in ["int T[][2] = { 1, 2, 3, 4 }", "struct { int x, y; } T[] = { 1, 2, 3, 4 }", "char T[] = { \"abc\" }"]
+    {
         let source = format!("constant {table};\ntypedef struct {{ char c[sizeof T]; }} S;\nkernel void k(S s) {{}}");
         assert_rejected(source, "cannot work out the type of this expression");
     }
@@ -141,10 +148,18 @@ fn a_table_without_inner_braces_is_not_given_a_wrong_size() {
 
 #[test]
 fn macros_that_nothing_uses_may_grow_without_end() {
-    let ladder = |step: fn(usize) -> String, length| (1..length).map(|n| format!("#define S{n} {}\n", step(n - 1))).collect::<String>();
-    let ladders = [ladder(|n| format!("MAX(S{n}, 1)"), 40), ladder(|n| format!("S{n} + S{n}"), 40), ladder(|n| format!("(S{n} + 4)"), 3000)];
+    let ladder = |step: fn(usize) -> String, length| {
+        (1..length).map(|n| format!("#define S{n} {}\n", step(n - 1))).collect::<String>()
+    };
+    let ladders = [
+        ladder(|n| format!("MAX(S{n}, 1)"), 40),
+        ladder(|n| format!("S{n} + S{n}"), 40),
+        ladder(|n| format!("(S{n} + 4)"), 3000),
+    ];
     for ladder in ladders {
-        let source = format!("#define MAX(a, b) ((a) > (b) ? (a) : (b))\n#define S0 4\n{ladder}kernel void k(global int *o) {{ *o = S2; }}");
+        let source = format!(
+            "#define MAX(a, b) ((a) > (b) ? (a) : (b))\n#define S0 4\n{ladder}kernel void k(global int *o) {{ *o = S2; }}"
+        );
         assert_parsed("--std 1.2", &source, "k(__global int *o)");
     }
 }

@@ -159,3 +159,50 @@ on_each_set!(kernels_share_the_programs_variables, [Pocl], [Pocl7, IntelCpu], |d
         Ok(())
     })
 });
+
+on_each_set!(a_variable_starts_at_its_initialiser_whatever_is_kept, [Pocl], [Pocl7, IntelCpu], |drivers| {
+    on_drivers(drivers, &[], |driver| {
+        let (gpu, options) = (Compute::best()?, Options::new().option("-cl-std=CL2.0"));
+        let other = "kernel void other(void) {}";
+        for (start, (more, step)) in (5..).zip([("", "launch"), ("", "binary"), (other, "prepare"), (other, "flush")]) {
+            let text =
+                format!("global int count = {start}; kernel void next(global int *o) {{ *o = count++; }} {more}");
+            // PoCL 3.1 keeps one copy for the whole process, from plain source too.
+            for run in ["cold", "warm"].into_iter().take(if driver == Pocl { 1 } else { 2 }) {
+                let program = RuntimeSource::new("state.cl", &text).load_with(gpu.context(), &options)?;
+                match step {
+                    "binary" => assert!(!program.binary(gpu.device().id())?.is_empty()),
+                    "prepare" => program.prepare()?,
+                    "flush" => program.flush(),
+                    _ => {}
+                }
+                assert_eq!(
+                    [result(&gpu, &program, "next")?, result(&gpu, &program, "next")?],
+                    [start, start + 1],
+                    "{step}, {run}"
+                );
+            }
+        }
+        Ok(())
+    })
+});
+
+#[test]
+fn no_call_goes_to_another_overload_because_one_was_left_out() {
+    on_drivers(&[Rusticl], &[], |_| {
+        let gpu = Compute::best()?;
+        let load = |body: &str| {
+            let text = format!(
+                "int __attribute__((overloadable)) scaled(int x) {{ return 10 * x; }}
+                int __attribute__((overloadable)) scaled(float x) {{ {body} }}
+                kernel void k(global int *o) {{ *o = scaled(2.75f); }} kernel void apart(global int *o) {{ *o = 1; }}"
+            );
+            RuntimeSource::new("overloads.cl", text).load(gpu.context())
+        };
+        assert_error(load("float half_step = 0.5f; return 10 * x + half_stpe;"), "undeclared identifier 'half_stpe'");
+        let program = load("double wide = x; return 10 * wide;")?;
+        assert_error(result(&gpu, &program, "k"), "needs doubles");
+        assert_eq!(result(&gpu, &program, "apart")?, 1);
+        Ok(())
+    });
+}

@@ -87,7 +87,8 @@ fn a_constant_follows_a_define_however_it_is_declared() {
             let (program, device, mut out) = (load_with(gpu.context(), &options)?, gpu.device().id(), gpu.zeros(4)?);
             unsafe { program.report(&mut out).global(1).enqueue(gpu.queue())? };
             let numbers = [DEPTH.get(&program, device)?, BY_ARGUMENT.get(&program, device)?].map(i64::from);
-            let sizes = [SOMETIMES_PACKED.get(&program, device)?, PACKED_BY_MACRO.get(&program, device)?].map(|size| size as i64);
+            let sizes = [SOMETIMES_PACKED.get(&program, device)?, PACKED_BY_MACRO.get(&program, device)?]
+                .map(|size| size as i64);
             assert_eq!([gpu.download(&out)?, [numbers, sizes].concat()], [expected; 2]);
         }
         Ok(())
@@ -153,6 +154,9 @@ fn every_device_copies_ranges_fills_and_images_and_gives_its_binary() {
             let mut triples = gpu.zeros::<[u8; 3]>(4)?;
             gpu.fill(&mut triples, 1..3, [1, 2, 3])?;
             assert_eq!(gpu.download(&triples)?, [[0; 3], [1, 2, 3], [1, 2, 3], [0; 3]]);
+            let mut many = gpu.zeros::<[u8; 3]>(100_002)?;
+            gpu.fill(&mut many, 1..=100_000, [1, 2, 3])?;
+            assert!(gpu.download(&many)? == [vec![[0; 3]], vec![[1, 2, 3]; 100_000], vec![[0; 3]]].concat());
 
             let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_FLOAT };
             let (mut image, pixels) = (gpu.zeros_image(format, [2, 1, 3])?, [1f32, 2.0, 3.0, 4.0, 5.0, 6.0]);
@@ -185,6 +189,7 @@ fn a_tuner_skips_what_is_broken_resumes_and_keeps_other_lines() {
         let mut run = |budget| {
             tuner(budget).run(&gpu, library::load_with, |program, trial| {
                 tried.push(trial.to_string());
+                assert_eq!(library::BYTES.get(program, gpu.device().id())?, 4 * trial.get("WIDTH") as u64);
                 let (mut values, local) = (gpu.zeros::<f32>(8)?, trial.local());
                 let launch = program.add(&mut values, 0.0).global(2).local(local);
                 trial.time(|| unsafe { launch.enqueue_with_event(gpu.queue()) })?;
@@ -196,6 +201,7 @@ fn a_tuner_skips_what_is_broken_resumes_and_keeps_other_lines() {
             (first.tried + first.left, &*second.winner, second.tried, second.skipped, second.left),
             (6, "WIDTH=2 local=2", 6, 5, 0)
         );
+        assert!(second.time > Duration::from_nanos(10), "this driver has no clock, so the host's must stand in");
         assert!(first.left > 0, "the first search must leave the second something to do");
         assert_eq!(tried.iter().filter(|candidate| *candidate == "WIDTH=4 local=2").count(), 1);
         let line = format!("platform = rusticl & device = {}: WIDTH=2 local=2", gpu.device().name()?);

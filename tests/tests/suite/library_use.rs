@@ -7,8 +7,10 @@ use std::os::unix::fs::PermissionsExt;
 const LIBRARY: &str = r#"
     //! A library.
     #![deny(warnings, missing_docs, missing_debug_implementations)]
-    #![forbid(unsafe_code)]
+    #![forbid(unsafe_code, unused_imports, dead_code, non_snake_case, non_camel_case_types, non_upper_case_globals)]
     renamed::include_kernel!(pub mod kernels = "k.cl");
+    renamed::include_kernel!(mod r#box = "k.cl", float4 = [f32; 4]);
+    renamed::include_kernel!(#[cfg(any())] mod absent = "k.cl", float4 = missing::Vector);
     /// The same program.
     pub static PLAIN: renamed::Embedded = renamed::include_kernel!("k.cl");
 "#;
@@ -56,6 +58,12 @@ fn a_stricter_clang_cannot_break_a_published_library() {
     let clang = consumer.sandbox.write("clang", "#!/bin/sh\necho 'k.cl:1:1: error: newly rejected' >&2\nexit 1\n");
     std::fs::set_permissions(&clang, std::fs::Permissions::from_mode(0o755)).unwrap();
     consumer.cargo("check").env("CL_EMBED_CLANG", &clang).ends_with(&[101]).says("newly rejected");
-    // Cargo leaves this in everything that it unpacks from a registry or checks out of git.
-    consumer.write("library/.cargo-ok", "").cargo("check").env("CL_EMBED_CLANG", &clang).succeeds();
+    // Cargo leaves this in everything that it unpacks from a registry or checks out of git, and elsewhere it means nothing.
+    consumer.write("library/.cargo-ok", "").cargo("check").env("CL_EMBED_CLANG", &clang).ends_with(&[101]);
+    let unpacked = "registry/src/index/library";
+    std::fs::create_dir_all(consumer.path("registry/src/index")).unwrap();
+    std::fs::rename(consumer.path("library"), consumer.path(unpacked)).unwrap();
+    let manifest = std::fs::read_to_string(consumer.path("Cargo.toml")).unwrap();
+    consumer.write("Cargo.toml", manifest.replace("\"library\"", &format!("{unpacked:?}")));
+    consumer.cargo("check").env("CL_EMBED_CLANG", &clang).succeeds();
 }

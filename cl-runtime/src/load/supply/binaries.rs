@@ -43,8 +43,12 @@ impl Supply {
                         notes,
                         can_be_kept: true,
                     });
-                    let compiled = self.hardware().habits.compiles_at_launch.then(|| self.cached(state, need).ok());
-                    return Ok(compiled.flatten().map_or(piece, |compiled| Piece { way, ..compiled }));
+                    if !self.hardware().habits.compiles_at_launch {
+                        return Ok(piece);
+                    }
+                    let compiled = self.cached(state, need).map(|compiled| Piece { way, ..compiled });
+                    return compiled
+                        .or_else(|_| self.load(state, stored, need, way, Giver::Executable(index)).map_err(Some));
                 }
                 Err(why) => reason = Some(why),
             }

@@ -33,6 +33,7 @@ pub(crate) struct Supply {
     shortlist: Vec<&'static PackedBinary>,
     /// Whether every kernel must start on final code.
     pub wants_final_code: bool,
+    pub skips_cache: bool,
     state: Mutex<State>,
     whole: OnceLock<Arc<Piece>>,
     origins: AppendOnly<Origin>,
@@ -77,7 +78,16 @@ impl Supply {
             way: None,
         };
         let (whole, origins, wants_final_code) = (OnceLock::new(), AppendOnly::default(), options.specialise_at_once);
-        let supply = Self { workshop, device, shortlist, wants_final_code, state: Mutex::new(state), whole, origins };
+        let supply = Self {
+            workshop,
+            device,
+            shortlist,
+            wants_final_code,
+            skips_cache: options.skip_cache,
+            state: Mutex::new(state),
+            whole,
+            origins,
+        };
         supply.admit(&mut lock(&supply.state), options.skip_cache)?;
         Ok(supply)
     }

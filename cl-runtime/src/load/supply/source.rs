@@ -65,24 +65,22 @@ impl Supply {
     pub(super) fn adopt(&self, state: &mut State, built: Built, is_final: bool) -> Result<Arc<Piece>> {
         state.learn(&built.notes);
         let (entry, is_whole) = (state.keeper.keep(&built), built.extent == Extent::Whole);
-        let reloaded = entry
-            .filter(|entry| !is_final && self.hardware().habits.compiles_at_launch && entry.header.kind == Kind::Native)
-            .and_then(|entry| {
-                let need = Need {
-                    kernel: built.notes.first().map(|note| &*note.name).filter(|_| built.notes.len() == 1),
-                    is_final,
-                };
-                self.load(
-                    state,
-                    Stored { header: &entry.header, payload: &entry.payload },
-                    need,
-                    Way::Source,
-                    Giver::Cache(built.extent.clone()),
-                )
-                .ok()
-            });
-        Ok(self
-            .record(state, reloaded.unwrap_or_else(|| Piece::new(built.raw, is_whole, Way::Source, Giver::Compiler))))
+        let is_asked = built.can_be_kept && self.hardware().habits.compiles_at_launch;
+        let is_spoiled = is_asked && is_whole && entry.as_ref().is_none_or(|entry| entry.header.kind != Kind::Native);
+        let reloaded = entry.filter(|_| is_spoiled || is_asked && !is_final).and_then(|entry| {
+            let kernel = built.notes.first().map(|note| &*note.name).filter(|_| built.notes.len() == 1);
+            let (stored, giver) =
+                (Stored { header: &entry.header, payload: &entry.payload }, Giver::Cache(built.extent.clone()));
+            self.load(state, stored, Need { kernel, is_final }, Way::Source, giver).ok()
+        });
+        let piece = match reloaded {
+            Some(piece) => piece,
+            None => {
+                let raw = if is_spoiled { self.workshop.build(Order::Whole, false, false)?.raw } else { built.raw };
+                Piece::new(raw, is_whole, Way::Source, Giver::Compiler)
+            }
+        };
+        Ok(self.record(state, piece))
     }
 
     /// Builds in one go, if that is quicker, what the first uses of all kernels would build one by one.
@@ -100,8 +98,19 @@ impl Supply {
     /// The driver's binary of the whole program.
     pub fn binary(&self) -> Result<Vec<u8>> {
         let whole = self.whole()?;
-        let is_shared = whole.giver == Giver::Compiler && self.hardware().habits.compiles_at_launch;
-        driver::binary(&*if is_shared { self.workshop.build(Order::All, true, false)?.raw } else { whole.raw.clone() })
+        if !self.hardware().habits.compiles_at_launch {
+            return driver::binary(&whole.raw);
+        }
+        let (mut state, need) = (lock(&self.state), Need { kernel: None, is_final: true });
+        let spare = match whole.giver {
+            Giver::Executable(_) => self.embedded(&mut state, need, whole.way).ok(),
+            Giver::Cache(_) => self.cached(&mut state, need).ok(),
+            Giver::Compiler => None,
+        };
+        match spare {
+            Some(spare) => driver::binary(&spare.raw),
+            None => driver::binary(&self.workshop.build(Order::All, true, false)?.raw),
+        }
     }
 
     /// Caches a whole program that has been built from source, or that nothing has been built of.
