@@ -40,9 +40,10 @@ mod tests {
 
     #[test]
     fn comments_become_inert_markdown() {
-        let lines = ["// Far away.", "", "/**", " * Sets `x[i]` to a[i].", " * ```", " *      code", " */", "kernel"];
+        let lines = ["// Far away.", "", "/**", " * Sets `x[i]` to a[i].", " * ```", " *      code", " */", "kernel"]
+            .map(String::from);
         assert_eq!(above(&lines, 8), "Sets `x[i]` to a\\[i\\].\n\\`\\`\\`\ncode");
         assert_eq!(above(&lines, 2), "Far away.");
-        assert_eq!(above(&["int x; /* about x */", "kernel"], 2), "");
+        assert_eq!(above(&["int x; /* about x */", "kernel"].map(String::from), 2), "");
     }
 }

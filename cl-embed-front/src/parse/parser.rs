@@ -1,6 +1,5 @@
 //! The parser's state, and the small steps that its parts share.
 
-use super::attributes::Attributes;
 use super::lexer::Lexer;
 use super::number::Number;
 use super::{Declared, Interface, Place, Problem, Qualified};
@@ -19,8 +18,8 @@ pub(super) struct Parser<'a> {
     pub interface: Interface,
     pub typedefs: HashMap<&'a str, Qualified>,
     pub tags: HashMap<&'a str, Declared>,
-    /// What `struct name;` has said of a type that is defined later.
-    pub forward_attributes: BTreeMap<Declared, Attributes>,
+    /// Whether `struct name;` has packed a type that is defined later, and any alignment that it gave.
+    pub forward_layouts: BTreeMap<Declared, (bool, Option<u64>)>,
     /// Enumerators and constant integers.
     pub constants: HashMap<&'a str, Number>,
     pub variables: HashMap<&'a str, Qualified>,
@@ -41,7 +40,7 @@ impl<'a> Parser<'a> {
             interface: Interface::default(),
             typedefs: HashMap::new(),
             tags: HashMap::new(),
-            forward_attributes: BTreeMap::new(),
+            forward_layouts: BTreeMap::new(),
             constants: HashMap::new(),
             variables: HashMap::new(),
             declared_kernels: HashSet::new(),

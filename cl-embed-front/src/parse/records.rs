@@ -26,11 +26,11 @@ impl<'a> Parser<'a> {
             tag.and_then(|tag| self.tags.get(tag).copied()).unwrap_or_else(|| self.declare(keyword, tag, &place));
         let fixed = if keyword == "enum" && self.eat(":") { Some(self.specifiers()?.ty.base) } else { None };
         if self.token() == ";" {
-            self.forward_attributes.insert(declared, attributes);
+            self.forward_layouts.insert(declared, (attributes.is_packed, attributes.alignment));
         } else if self.token() == "{" {
-            if let Some(earlier) = self.forward_attributes.get(&declared) {
-                attributes.is_packed |= earlier.is_packed;
-                attributes.alignment = attributes.alignment.max(earlier.alignment);
+            if let Some(&(is_packed, alignment)) = self.forward_layouts.get(&declared) {
+                attributes.is_packed |= is_packed;
+                attributes.alignment = attributes.alignment.max(alignment);
             }
             if self.interface.types.is_defined(declared) {
                 return Err(place.syntax_problem(format!("`{keyword} {}` is defined twice", place.token)));
