@@ -2,6 +2,7 @@
 
 use crate::builder::{Build, Registration};
 pub use crate::import::ledger::unused_captures;
+pub use crate::import::list as list_artifacts;
 pub use crate::target::coverage::{Coverage, coverage};
 use crate::target::{self, Target};
 use crate::{pipeline, review, tools};

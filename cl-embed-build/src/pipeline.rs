@@ -15,6 +15,7 @@ use cl_embed_front::host::memo::write_if_changed;
 use cl_embed_front::host::session::{Caller, Session, cargo_variable};
 use cl_embed_front::read::Spec;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 impl Build {
     /// Checks and compiles the programs. On an error, prints it and ends the build script.
@@ -29,9 +30,11 @@ impl Build {
     pub fn try_compile(&self) -> Result<()> {
         let (own, mut inputs) = (cargo_variable("OUT_DIR")?.join(BLOB_FOLDER), Vec::new());
         std::fs::create_dir_all(own.join("text")).map_err(Error::io(&own))?;
+        // Before any `Build` of this run, on whichever thread, has written one.
+        static TIDIED: Once = Once::new();
+        TIDIED.call_once(|| delete_unused_blobs(&own));
         let session = Session::new(Caller::BuildScript, cargo_variable("CARGO_MANIFEST_DIR")?);
         let outcome = register(&session, self, &own, &mut inputs);
-        delete_unused_blobs(&own);
         let reported = session.report();
         // Also after an error, which a build.rs may choose to live with until a file is mended.
         watch::tell_cargo(&session, &own, &inputs);

@@ -53,14 +53,19 @@ pub fn run() -> Result<Report, Failure> {
         .or_else(|error| if error.kind() == std::io::ErrorKind::NotFound { Ok("[]".into()) } else { Err(error) });
     let mut database: Vec<Value> =
         old.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)).map_err(Failure::io(&path))?;
-    database.retain(|other| !files.contains(&path_of(&other["file"])));
+    database.retain(|other| !files.contains(&path_of(&other["directory"]).join(path_of(&other["file"]))));
     database.extend(
         entries
             .iter()
             .map(|entry| json!({ "directory": entry.directory, "file": entry.file, "arguments": entry.arguments })),
     );
-    write_atomically(&path, format!("{:#}\n", Value::from(database)).as_bytes(), Readers::Anyone)
-        .map_err(Failure::io(&path))?;
+    // CMake's users often have a link here.
+    write_atomically(
+        &path.canonicalize().unwrap_or_else(|_| path.clone()),
+        format!("{:#}\n", Value::from(database)).as_bytes(),
+        Readers::Anyone,
+    )
+    .map_err(Failure::io(&path))?;
     Ok(Report {
         text: format!("{}: {} kernel files and headers\n", path.display(), entries.len()),
         json: json!({ "path": path, "files": entries.len() }),

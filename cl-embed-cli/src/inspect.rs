@@ -17,13 +17,8 @@ pub fn inspect(path: &Path, shows_kernels: bool) -> Result<Report, Failure> {
     let (mut manifests, mut headers) = (Vec::new(), Vec::new());
     let mut files = vec![path.to_owned()];
     if path.is_dir() {
-        files = path
-            .read_dir()
-            .map_err(Failure::io(path))?
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|file| is_named_as_artifact(file))
-            .collect();
+        files.clear();
+        cl_embed_build::command::list_artifacts(path, &mut files).map_err(Failure::io(path))?;
         files.sort();
     }
     for file in files {

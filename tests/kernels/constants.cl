@@ -24,6 +24,25 @@ typedef struct { char a; int b; } by_macro_t;
 #pragma pack(pop)
 #define PACKED_BY_MACRO sizeof(by_macro_t)
 
+#ifdef NEVER_GIVEN
+#define WIDE
+#endif
+#define ALIGNED(bytes) __attribute__((aligned(bytes)))
+typedef struct ALIGNED(4) { int v[STEP]; } row_t;
+#define ROW_SIZE sizeof(row_t)
+#ifdef WIDE
+_Pragma("pack(push, 1)")
+#endif
+typedef int another_spacer_t;
+typedef struct { char a; int b; } by_operator_t;
+#pragma pack()
+#define PACKED_BY_OPERATOR sizeof(by_operator_t)
+#ifdef CLK_RGBA
+#define KNOWS_FORMATS 1
+#else
+#define KNOWS_FORMATS 0
+#endif
+
 #define FIXED_NAMES Y(NORTH) Y(SOUTH)
 #define Y(name) name,
 enum { FIXED_NAMES };
@@ -36,4 +55,5 @@ constant int BRACED[][2] = { { 1, 2 }, { 3, 4 }, { 5, 6 } };
 
 kernel void report(global long *out) {
     out[0] = DEPTH, out[1] = BY_ARGUMENT, out[2] = SOMETIMES_PACKED, out[3] = PACKED_BY_MACRO;
+    out[4] = ROW_SIZE, out[5] = PACKED_BY_OPERATOR, out[6] = KNOWS_FORMATS;
 }

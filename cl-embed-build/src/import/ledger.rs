@@ -21,8 +21,11 @@ fn file(out_dir: &Path) -> PathBuf {
 }
 
 pub(super) fn note(capture: &Path, useless_because: Option<String>) {
-    let path = capture.canonicalize().ok().and_then(|path| path.into_os_string().into_string().ok());
-    lock(&LINES).extend(path.map(|path| (path, useless_because)));
+    // Of a link that is of no use, only the link is. One that is of use needs its target too.
+    let link = capture.parent().and_then(|folder| Some(folder.canonicalize().ok()?.join(capture.file_name()?)));
+    let paths = link.into_iter().chain(capture.canonicalize().ok().filter(|_| useless_because.is_none()));
+    lock(&LINES)
+        .extend(paths.filter_map(|path| Some((path.into_os_string().into_string().ok()?, useless_because.clone()))));
 }
 
 /// Writes what has been noted so far, in place of an earlier run's.

@@ -48,7 +48,7 @@ pub(crate) fn prebuilt(session: &Session, program: &Analysis, file: &str, rule: 
         return Err(Error::Usage(format!("the rule for {file} has an empty part, which every device would match")));
     }
     let binary = std::fs::read(&path).map_err(Error::io(&path))?;
-    if binary.starts_with(b"version https://git-lfs") {
+    if binary.starts_with(artifact::LFS_POINTER) {
         return Err(Error::Usage(format!("{file} is a Git LFS pointer, not the binary: run `git lfs pull`")));
     }
     Ok(Artifact::new(program.provenance.clone(), Code::whole(Kind::Prebuilt, rule.0.clone(), binary), true))
@@ -104,7 +104,8 @@ pub(crate) fn captures(session: &Session, folder: &str, programs: &[Analysis], a
     }
 }
 
-fn list(folder: &Path, files: &mut Vec<std::path::PathBuf>) -> std::io::Result<()> {
+/// Adds the artifacts under `folder` to `files`.
+pub fn list(folder: &Path, files: &mut Vec<std::path::PathBuf>) -> std::io::Result<()> {
     for entry in folder.read_dir()? {
         let (path, kind) = entry.and_then(|entry| Ok((entry.path(), entry.file_type()?)))?;
         // macOS leaves `._name` files beside the ones that it copies.

@@ -70,8 +70,11 @@ pub(super) fn compile_offline(
             let names = names.get_or_insert_with(|| {
                 run(&expansion.text, Output::ParameterNames).map(|ir| parameter_names(&String::from_utf8_lossy(&ir)))
             });
-            match names.as_ref().map_err(String::clone)?.get(&guard.name) {
-                None if has_kernel(&binary, &guard.name) => Err("the compiler did not report their names".into()),
+            let names = names.as_ref().map_err(String::clone)?;
+            match names.get(&guard.name) {
+                None if names.is_empty() && has_kernel(&binary, &guard.name) => {
+                    Err("the compiler did not report their names".into())
+                }
                 found => Ok(found.cloned().unwrap_or_default()),
             }
         })?;

@@ -6,6 +6,9 @@ use super::{Codec, version1};
 use crate::digest::Digest;
 use std::io::{self, Read};
 
+/// How a checkout without Git LFS leaves a large file.
+pub const LFS_POINTER: &[u8] = b"version https://git-lfs";
+
 /// A header and its compressed parts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Artifact {
@@ -59,6 +62,9 @@ impl Artifact {
 
     /// Checks and decodes a file's bytes, in any format that a release has written.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, ArtifactError> {
+        if bytes.starts_with(LFS_POINTER) {
+            return Err(ArtifactError::Unreadable("it is a Git LFS pointer, so run `git lfs pull`".into()));
+        }
         let (header, payload) = match Header::unframe(bytes) {
             Err(ArtifactError::Version(1)) => version1::read(bytes),
             current => current,

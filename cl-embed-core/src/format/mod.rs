@@ -8,7 +8,7 @@ mod manifest;
 mod signature;
 mod version1;
 
-pub use artifact::Artifact;
+pub use artifact::{Artifact, LFS_POINTER};
 pub use frame::{ArtifactError, FRAME_SIZE, Framed, body_size};
 pub use header::{
     Code, Codec, EXTENSION, Header, InterfaceDigest, KernelNote, Kind, MAX_BINARY_SIZE, Maker, Part, Provenance,

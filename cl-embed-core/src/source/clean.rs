@@ -38,7 +38,9 @@ fn mend_splices(text: &str) -> String {
             (Some(before), Some(after)) if is_word(before) && is_word(after) => {
                 rest.find(|c| !is_word(c)).unwrap_or(rest.len())
             }
-            (Some(before), Some(after)) => usize::from(before.is_ascii_punctuation() && after.is_ascii_punctuation()),
+            (Some(before), _) if before.is_ascii_punctuation() => {
+                rest.find(|c: char| !c.is_ascii_punctuation() || c == '_').unwrap_or(rest.len())
+            }
             _ => 0,
         };
         out += &rest[..joined];

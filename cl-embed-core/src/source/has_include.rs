@@ -8,6 +8,9 @@ use crate::sorted::SortedSet;
 
 const OPERATORS: [&str; 2] = ["__has_include", "__has_include_next"];
 
+/// Divides by zero where a device asks about a header that the build could not know of.
+pub(super) const UNKNOWN_HEADER: &str = "1 / THIS_HEADER_WAS_NOT_KNOWN_WHEN_THE_SOURCE_WAS_EMBEDDED";
+
 /// The operators, and the macros that stand for them.
 pub(super) struct Askers(SortedSet<String>);
 
@@ -63,7 +66,13 @@ impl Askers {
         let mut copied = if OPERATORS.contains(&body) && !name.is_empty() { body.len() } else { 0 };
         for Call { asker, span, operand } in self.calls(body) {
             let is_passed_on = scan::identifiers(parameters).any(|own| own == operand);
-            let value = if is_passed_on { operand.into() } else { answer(operand, asker == OPERATORS[1]) };
+            let is_built_from_parameter =
+                scan::identifiers(operand).any(|word| scan::identifiers(parameters).any(|own| own == word));
+            let value = match (is_passed_on, is_built_from_parameter) {
+                (true, _) => operand.into(),
+                (false, true) => format!("({UNKNOWN_HEADER})"),
+                (false, false) => answer(operand, asker == OPERATORS[1]),
+            };
             text += &body[copied..span.start];
             text += &match (OPERATORS.contains(&asker), is_passed_on) {
                 (true, false) => value,

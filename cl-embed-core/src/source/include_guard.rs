@@ -2,6 +2,9 @@
 
 use crate::scan::{Directive, depths, is_identifier};
 
+/// How the names begin that a compiler may define as 1.
+const PREDEFINED: [&str; 6] = ["cl_", "__opencl_", "FP_FAST_", "__IMAGE_SUPPORT", "__ENDIAN_", "__FAST_RELAXED"];
+
 /// An `#ifndef NAME`, `#define NAME`, `#endif` around a whole file.
 pub(super) struct IncludeGuard<'a> {
     pub name: &'a str,
@@ -26,7 +29,10 @@ pub(super) fn include_guard<'a>(text: &str, directives: &'a [Directive]) -> Opti
         && before.filter(|line| !line.is_empty()).count() == skipped
         && depths(inner)
             .all(|(directive, depth)| depth > 0 || directive.name != "endif" && !directive.switches_branch());
-    let defines_it = define.name == "define" && define.macro_name() == Some(name);
+    // A shim for what some devices predefine looks alike, and those devices never read what it includes.
+    let is_shim = PREDEFINED.iter().any(|start| name.starts_with(start));
+    let defines_it =
+        !is_shim && define.definition().is_some_and(|(own, _, body)| own == name && ["", "1", name].contains(&body));
     (is_identifier(name) && wraps_the_file && defines_it).then_some(IncludeGuard { name, line: open.line })
 }
 

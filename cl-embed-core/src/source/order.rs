@@ -50,13 +50,20 @@ impl<'a> Outline<'a> {
             let spelled = self.through_macros(vec![name]);
             definitions.iter().any(|own| own.is_function) || guard.parameters.iter().any(|own| spelled.can_name(own))
         };
-        self.has_conditional_parameters() || reached.words.iter().any(chooses)
+        let has_branch =
+            self.items.iter().any(|item| item.function == Some(&guard.name) && !item.conditions.is_empty());
+        self.has_conditional_parameters() || has_branch && self.hides_kernels() || reached.words.iter().any(chooses)
     }
 
     /// The parameters' names of each function whose head no conditional or macro can change.
     fn fixed_heads(&self) -> HashMap<&'a str, Vec<&'a str>> {
+        // On another branch, a macro may make the same kernel.
+        let hides_kernels = self.hides_kernels();
         let fixed = self.bodies().into_iter().filter_map(|(name, items)| {
             let [item] = items[..] else { return None };
+            if hides_kernels && !item.conditions.is_empty() {
+                return None;
+            }
             let list = &item.head[item.head.iter().position(|token| token.text == name)?..];
             let has_directive = self.text[list[0].start..item.body.as_ref()?.start].contains('#');
             let last_words = list.windows(2).filter(|pair| matches!(pair[1].text, "," | ")")).map(|pair| pair[0].text);
@@ -74,11 +81,14 @@ mod tests {
     #[test]
     fn only_a_head_that_is_written_out_once_is_fixed() {
         let text = "#define REAL float\n#define NAME n\n#define LIST(a, b) int a, int b\n\
-            kernel void plain(global REAL *a,\n int b) {\n#if A\n#endif\n}\n\
+            kernel void plain(global REAL *a,\n int b) {}\n\
             #ifdef A\nkernel void branch(int a, int b) {}\n#else\nkernel void branch(int b, int a) {}\n#endif\n\
             kernel void split(\n#if A\nint a,\n#endif\nint b) {}\n\
             kernel void declared(int a, int b);\nkernel void renamed(int a, int NAME) {}\nkernel void NAME(int a) {}\n\
             kernel void listed(LIST(a, b)) {}\n";
+        let remade =
+            "#define MAKE kernel void k(int b, int a) {}\n#if A\nkernel void k(int a, int b) {}\n#else\nMAKE\n#endif\n";
+        assert!(Outline::new(remade).fixed_heads().is_empty());
         let heads = Outline::new(text).fixed_heads();
         assert_eq!(
             heads.iter().filter(|(_, names)| **names == ["a", "b"]).map(|(name, _)| *name).collect::<Vec<_>>(),

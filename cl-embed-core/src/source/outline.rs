@@ -186,6 +186,22 @@ impl<'a> Outline<'a> {
     }
 }
 
+/// Whether the `{` that ends these tokens is that of `struct ALIGNED(16) {`, and no function's.
+fn opens_a_type(head: &[Token<'_>]) -> bool {
+    let Some(keyword) = head.iter().rposition(|token| matches!(token.text, "struct" | "union" | "enum")) else {
+        return false;
+    };
+    let mut depth =
+        head[..keyword].iter().map(|token| i32::from(token.text == "(") - i32::from(token.text == ")")).sum::<i32>();
+    depth == 0
+        && head[keyword + 1..].windows(2).all(|pair| {
+            let is_in_a_call =
+                depth > 0 || pair[0].text == "(" || pair[0].kind == TokenKind::Word && pair[1].text == "(";
+            depth += i32::from(pair[0].text == "(") - i32::from(pair[0].text == ")");
+            is_in_a_call
+        })
+}
+
 fn line_ends(text: &str) -> String {
     "\n".repeat(text.bytes().filter(|byte| *byte == b'\n').count())
 }
@@ -259,7 +275,8 @@ impl<'a> Reader<'a> {
             ("{", Some(close))
                 if close.text == ")"
                     && !self.item.called.is_empty()
-                    && self.item.head.iter().all(|token| token.text != "=") =>
+                    && self.item.head.iter().all(|token| token.text != "=")
+                    && !opens_a_type(&self.item.head) =>
             {
                 self.item.head.pop();
                 self.item.body = Some(token.start..token.end());

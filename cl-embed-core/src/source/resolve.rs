@@ -1,6 +1,6 @@
 //! Follows includes, whichever branch they are in, and builds a [`Tree`].
 
-use super::has_include::Askers;
+use super::has_include::{Askers, UNKNOWN_HEADER};
 use super::key::{Observed, SourceKey};
 use super::{Choice, FileLinks, Links, SourceError, SourceProblem, Tree, clean, computed};
 use super::{MAX_FILE_SIZE, MAX_PROGRAM_SIZE};
@@ -10,9 +10,6 @@ use crate::settings::Settings;
 use crate::sorted::{SortedMap, SortedSet};
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-
-/// Divides by zero where a device asks about a header that the build could not know of.
-const UNKNOWN_HEADER: &str = "1 / THIS_HEADER_WAS_NOT_KNOWN_WHEN_THE_SOURCE_WAS_EMBEDDED";
 
 /// A file that exists.
 #[derive(Clone, Debug)]

@@ -35,7 +35,7 @@ impl<'a> Item<'a> {
 
     /// The names that it may declare.
     pub fn names(&self) -> Vec<&'a str> {
-        let mut depth = 0;
+        let (mut depth, mut is_initialiser) = (0, false);
         let is_enum = self.head_has("enum");
         let declared = self.head.windows(2).filter(|pair| {
             depth += match pair[0].text {
@@ -45,7 +45,11 @@ impl<'a> Item<'a> {
                 ")" => -1,
                 _ => 0,
             };
+            if depth == 0 && matches!(pair[0].text, "=" | "," | "}") {
+                is_initialiser = pair[0].text == "=";
+            }
             depth == 0
+                && !is_initialiser
                 && pair[0].kind == TokenKind::Word
                 && !matches!(pair[0].text, "struct" | "union" | "enum")
                 && matches!(pair[1].text, ";" | "," | "=" | "[" | "{" | "}" | "__attribute__")
@@ -188,6 +192,13 @@ mod tests {
             kernel void other(int unused) { x_other; unused(); }\n\
             #if A\nkernel void k() { direct(); VIA; }\n#else\nkernel void k() {\n#if B\nif (1) {\n#else\n{\n#endif\nCALL(2); } }\n#endif\n";
         assert_eq!(kept(text), "direct indirect pasted made directive extension");
+    }
+
+    #[test]
+    fn an_item_declares_its_names_and_not_those_that_it_uses() {
+        let text = "constant double STEP = 1.0 / N, T[2] = { A, B }, U = V; enum { X = Y, Z }; typedef struct ALIGNED(16) { int m; } row; struct s f(struct t p) {}";
+        let names: Vec<_> = Outline::new(text).items.iter().map(|item| item.names().join(" ")).collect();
+        assert_eq!(names, ["STEP T U", "X Z", "row", "f"]);
     }
 
     #[test]

@@ -2,25 +2,37 @@
 
 use crate::parse::{Interface, Type};
 use crate::reference::{MATHS, is_devices_name};
-use cl_embed_core::scan::{Token, TokenKind};
+use cl_embed_core::scan::{self, Token, TokenKind};
 use cl_embed_core::settings::Settings;
 use cl_embed_core::source::{Expansion, Item, Outline, PACKING};
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// Whether a word means the same on every device, and is not a type.
 fn is_fixed(word: &str) -> bool {
     matches!(word.strip_prefix("__").unwrap_or(word), "constant" | "global" | "local" | "private")
         || matches!(
             word,
-            "typedef" | "struct" | "union" | "enum" | "const" | "volatile" | "static" | "signed" | "unsigned"
+            "typedef"
+                | "kernel"
+                | "__kernel"
+                | "struct"
+                | "union"
+                | "enum"
+                | "const"
+                | "volatile"
+                | "static"
+                | "signed"
+                | "unsigned"
         )
         || matches!(word, "sizeof" | "__attribute__" | "aligned" | "packed" | "ext_vector_type")
 }
 
 /// Stands among inputs for any that are not listed, as where a name is pasted together.
 pub const ANYTHING: &str = "##";
+/// Any use of it may change how later structs are packed.
+const PRAGMA: &str = "_Pragma";
 /// Listing more could take time that grows with the square of the source.
 const MOST_INPUTS: usize = 16;
 
@@ -42,6 +54,8 @@ pub struct Dependence<'a> {
     declarations: HashMap<&'a str, Vec<usize>>,
     /// Where the names are declared that only macros spell out.
     hidden: HashMap<&'a str, Vec<Used<'a>>>,
+    /// The macros that are defined or undefined, on every branch, before anything asks about them.
+    settled: HashSet<String>,
     expansion: &'a Expansion,
     settings: &'a Settings,
     known: RefCell<HashMap<Use<'a>, BTreeSet<&'a str>>>,
@@ -66,7 +80,8 @@ impl<'a> Dependence<'a> {
         }
         let unseen = interface.names.iter().map(String::as_str).filter(|name| !declarations.contains_key(name));
         let mut hidden: HashMap<_, _> = unseen.map(|name| (name, Vec::new())).collect();
-        let mut pastes = false;
+        let (mut pastes, has_pragmas) = (false, expansion.text.contains(PRAGMA));
+        hidden.extend(has_pragmas.then(|| (PRAGMA, Vec::new())));
         for (index, item) in outline.items.iter().enumerate() {
             if hidden.is_empty() {
                 break;
@@ -77,8 +92,20 @@ impl<'a> Dependence<'a> {
                 hidden.get_mut(word).into_iter().for_each(|places| places.push(Used::Item(index)));
             }
         }
-        hidden.values_mut().filter(|_| pastes).for_each(|places| places.push(Used::Pasting));
-        Self { outline, declarations, hidden, expansion, settings, known: RefCell::default() }
+        hidden
+            .iter_mut()
+            .filter(|(name, _)| pastes && **name != PRAGMA)
+            .for_each(|(_, places)| places.push(Used::Pasting));
+        hidden.entry(PRAGMA).or_default();
+        Self {
+            outline,
+            declarations,
+            hidden,
+            settled: settled_macros(expansion),
+            expansion,
+            settings,
+            known: RefCell::default(),
+        }
     }
 
     /// The defines and the device's macros that can change what `names` mean.
@@ -131,7 +158,9 @@ impl<'a> Dependence<'a> {
             Used::Item(index) => {
                 follow(declaring(&self.outline.items[index]), &self.outline.items[index].conditions, "")
             }
-            Used::Name("struct" | "union") if !is_tested => next.push((Used::Name(PACKING), false)),
+            Used::Name("struct" | "union") if !is_tested => {
+                next.extend([PACKING, PRAGMA].map(|name| (Used::Name(name), false)))
+            }
             Used::Name(name) => {
                 let macros = self.outline.macros.get(name).map_or(&[][..], Vec::as_slice);
                 macros.iter().for_each(|own| follow(&own.body, &own.conditions, name));
@@ -144,7 +173,8 @@ impl<'a> Dependence<'a> {
                     macros.is_empty() && !self.declarations.contains_key(name) && !self.hidden.contains_key(name);
                 if self.settings.defines.contains_key(name)
                     || is_default
-                    || is_foreign && (is_tested || varies_by_device(name))
+                    || is_foreign && varies_by_device(name)
+                    || is_tested && !self.settled.contains(name) && (is_foreign || !macros.is_empty())
                 {
                     inputs.insert(name);
                 }
@@ -152,6 +182,12 @@ impl<'a> Dependence<'a> {
         }
         next.dedup();
         (inputs, next)
+    }
+
+    /// Whether an input is a define of build.rs, or one that the source has a default for.
+    pub fn is_users(&self, input: &str) -> bool {
+        let macros = self.outline.macros.get(input).map_or(&[][..], Vec::as_slice);
+        self.settings.defines.contains_key(input) || macros.iter().any(|own| own.conditions.contains(&input))
     }
 
     /// Whether `name` is a macro that is exactly what a define gives it, wherever one does.
@@ -170,13 +206,34 @@ impl<'a> Dependence<'a> {
         let is_qualifier = |word: &str| word.contains("restrict") || is_fixed(word);
         let words = tokens.iter().filter(|token| token.kind == TokenKind::Word && !is_qualifier(token.text));
         let words: Vec<_> = words.map(|token| token.text).filter(|word| Type::builtin(word).is_none()).collect();
-        let follows_a_define = self
-            .inputs(words.iter().copied())
-            .iter()
-            .any(|input| *input != ANYTHING && (!is_devices_name(input) || self.settings.defines.contains_key(*input)));
+        let is_define = |input: &str| match self.outline.macros.contains_key(input) {
+            true => self.is_users(input),
+            false => input != ANYTHING,
+        };
+        let follows_a_define = (self.inputs(words.iter().copied()).iter())
+            .any(|input| is_define(input) && (!is_devices_name(input) || self.settings.defines.contains_key(*input)));
         let type_name = words.first().filter(|_| words.len() == 1).map(|word| word.to_string());
         (!text.contains('#')).then(|| Written { declaration: text.replace('\n', " "), type_name, follows_a_define })
     }
+}
+
+fn settled_macros(expansion: &Expansion) -> HashSet<String> {
+    let directives = scan::directives(&expansion.text);
+    // For each open conditional, whether it is only an include guard.
+    let (mut open, mut mentioned, mut settled) = (Vec::new(), HashSet::new(), HashSet::new());
+    for directive in &directives {
+        if let Some(name) = directive.macro_name().filter(|name| !mentioned.contains(name) && !open.contains(&false)) {
+            settled.insert(name.into());
+        } else if directive.opens_conditional() {
+            open.push(scan::identifiers(&directive.rest).any(|word| expansion.include_guards.contains(word)));
+        } else if directive.name == "endif" {
+            open.pop();
+        }
+        if directive.opens_conditional() || directive.switches_branch() {
+            mentioned.extend(scan::identifiers(&directive.rest));
+        }
+    }
+    settled
 }
 
 /// The tokens that can declare a constant or a type. A macro that needs no `;` becomes the start of the next function.
@@ -202,7 +259,8 @@ fn tokens_before<'i, 'a>(item: &'i Item<'a>, kernel: &str, parameter: &str) -> O
     None
 }
 
-fn varies_by_device(name: &str) -> bool {
+/// Whether a name that the source does not define has a meaning that each device decides.
+pub fn varies_by_device(name: &str) -> bool {
     let is_maths =
         || MATHS.iter().any(|(constant, _)| name.strip_prefix("M_").is_some_and(|rest| rest.starts_with(constant)));
     match Type::builtin(name) {

@@ -2,7 +2,7 @@
 
 use super::arguments::KernelCode;
 use super::rust_types::{RustTypes, library_type};
-use crate::check::dependence::{ANYTHING, Dependence};
+use crate::check::dependence::{ANYTHING, Dependence, varies_by_device};
 use crate::parse::{Constant, Interface, Type};
 use crate::reference::is_devices_name;
 use cl_embed_core::format::ParameterKind;
@@ -77,17 +77,19 @@ pub(super) fn generate<'a>(
                 "#[doc = \"A constant of the kernel's.\"] pub const {item}: ::core::primitive::{primitive} = {value};"
             )
         } else {
-            let embedded = if inputs.iter().any(|input| *input == ANYTHING || is_devices_name(input)) {
-                "None".into()
-            } else {
-                format!("Some({value})")
-            };
+            let embedded =
+                if inputs.iter().any(|input| *input == ANYTHING || is_devices_name(input) || varies_by_device(input)) {
+                    "None".into()
+                } else {
+                    format!("Some({value})")
+                };
             write!(
                 out,
                 "#[doc = \"A constant that a define or the device can change: ask for it with `get`.\"]
                 pub const {item}: __cl_embed::Varying<::core::primitive::{primitive}> =
-                    __cl_embed::Varying::new({name:?}, {c_type:?}, ::core::option::Option::{embedded}, &{inputs:?}, {});",
-                dependence.is_plain_define(name)
+                    __cl_embed::Varying::new({name:?}, {c_type:?}, (::core::option::Option::{embedded}, {}), &{inputs:?}, {});",
+                inputs.iter().all(|input| dependence.is_users(input)),
+ dependence.is_plain_define(name)
             )
         };
     }

@@ -92,6 +92,7 @@ impl<'a> Parser<'a> {
             && (ty.is_const || ty.space == Some(Space::Constant))
             && !scalar.is_half()
             && let Ok(integer) = self.expression()
+            && integer.can_become(scalar)
             && matches!(self.token(), "," | ";")
         {
             let value = integer.cast(scalar);

@@ -55,7 +55,9 @@ impl Parser<'_> {
             let is_decided = operator == if left.is_true() { "||" } else { "&&" };
             let right = self.operand(!is_decided, |parser| parser.binary(level + 1))?;
             let result = left.apply(operator, right).or((!self.is_evaluating).then_some(left));
-            left = result.ok_or_else(|| place.problem("this divides by zero, or needs integers"))?;
+            left = result.ok_or_else(|| {
+                place.problem("this divides by zero, needs integers, or depends on the width of `long long`")
+            })?;
         }
         Ok(left)
     }
@@ -74,10 +76,11 @@ impl Parser<'_> {
                 self.expect(")")?;
                 let scalar = match ty.base {
                     Type::Scalar(scalar) if !scalar.is_half() => scalar,
-                    Type::Enum(index) => self.interface.types.enums[index].scalar.clone()?,
+                    Type::Enum(index) => self.interface.types.enums[index].arithmetic.ok_or_else(not_constant)?,
                     _ => return Err(not_constant()),
                 };
-                self.nested(Self::unary).map(|operand| operand.cast(scalar))
+                let operand = self.nested(Self::unary)?;
+                if operand.can_become(scalar) { Ok(operand.cast(scalar)) } else { Err(not_constant()) }
             }
             "(" => self.expression().and_then(|value| self.expect(")").map(|()| value)),
             operator @ ("sizeof" | "_Alignof" | "__alignof__" | "__alignof" | "vec_step") => {

@@ -28,6 +28,18 @@ pub struct Number {
     is_unsigned: bool,
     /// The type that it was last cast to, until arithmetic widens it.
     cast_to: Option<&'static Scalar>,
+    upper: Upper,
+}
+
+/// The upper half of a `long long`, which has 128 bits in some compilers and 64 in others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Upper {
+    /// The type is another.
+    Absent,
+    /// The value is the same in both.
+    Plain,
+    /// Only its lower half is.
+    Lost,
 }
 
 impl Number {
@@ -40,16 +52,17 @@ impl Number {
             is_long,
             is_unsigned: value > if is_long { i64::MAX.into() } else { i32::MAX.into() },
             cast_to: None,
+            upper: Upper::Absent,
         }
     }
 
     pub fn size(value: u64) -> Self {
-        Self { value: value.into(), real: None, is_long: true, is_unsigned: true, cast_to: None }
+        Self { value: value.into(), real: None, is_long: true, is_unsigned: true, cast_to: None, upper: Upper::Absent }
     }
 
     fn float(real: f64, is_long: bool) -> Self {
         let real = if is_long { real } else { f64::from(real as f32) };
-        Self { value: real as i128, real: Some(real), is_long, is_unsigned: false, cast_to: None }
+        Self { value: real as i128, real: Some(real), is_long, is_unsigned: false, cast_to: None, upper: Upper::Absent }
     }
 
     fn as_real(self) -> f64 {
@@ -78,7 +91,11 @@ impl Number {
 
     /// Its value in the type that it shares with `other`, as `?:` gives it.
     pub fn beside(self, other: Self) -> Self {
-        let zero = other.real.map_or(other.with(0), |_| Self::float(0.0, other.is_long));
+        // Adding a negative zero changes no float.
+        let zero = other.real.map_or(other.with(0), |_| Self::float(-0.0, other.is_long));
+        if self.real.is_some() && other.real.is_none() {
+            return self;
+        }
         self.apply("+", zero).unwrap_or(self)
     }
 
@@ -94,11 +111,19 @@ impl Number {
             is_long: scalar.size == 8,
             is_unsigned: is_unsigned && scalar.size >= 4,
             cast_to: Some(scalar),
+            upper: Upper::Absent,
         }
     }
 
-    pub fn with(self, value: i128) -> Self {
-        Self { value: wrap(value, if self.is_long { 64 } else { 32 }, self.is_unsigned), ..self.promoted() }
+    pub fn with(self, exact: i128) -> Self {
+        let value = wrap(exact, if self.is_long { 64 } else { 32 }, self.is_unsigned);
+        let upper = if self.upper == Upper::Plain && value != exact { Upper::Lost } else { self.upper };
+        Self { value, upper, ..self.promoted() }
+    }
+
+    /// Whether compilers agree on its value as this type.
+    pub fn can_become(self, scalar: &Scalar) -> bool {
+        self.upper != Upper::Lost || !scalar.primitive.starts_with('f') && scalar.name != "bool"
     }
 
     pub fn promoted(self) -> Self {
@@ -110,6 +135,12 @@ impl Number {
     }
 
     pub fn apply(self, operator: &str, other: Self) -> Option<Self> {
+        let upper = self.upper.max(other.upper);
+        let keeps_lower_half =
+            matches!(operator, "+" | "-" | "*" | "&" | "|" | "^" | "<<") && self.real.or(other.real).is_none();
+        if upper == Upper::Lost && !keeps_lower_half {
+            return None;
+        }
         if self.real.is_some() || other.real.is_some() {
             let is_long = [self, other].iter().any(|side| side.real.is_some() && side.is_long);
             let [left, right] = [self, other].map(|side| Self::float(side.as_real(), is_long).as_real());
@@ -125,8 +156,16 @@ impl Number {
         }
         let is_long = self.is_long || other.is_long;
         let is_unsigned = [self, other].iter().any(|side| side.is_unsigned && side.is_long == is_long);
-        let common = Self { value: 0, real: None, is_long, is_unsigned, cast_to: None };
-        let (left, right) = (common.with(self.value).value, common.with(other.value).value);
+        let common = Self { value: 0, real: None, is_long, is_unsigned, cast_to: None, upper };
+        let [left, right] = [self, other].map(|side| common.with(side.value));
+        let common = Self { upper: left.upper.max(right.upper), ..common };
+        let is_shift = matches!(operator, "<<" | ">>");
+        if is_shift && self.upper != Upper::Absent && !(0..64).contains(&other.value)
+            || !is_shift && !keeps_lower_half && common.upper == Upper::Lost
+        {
+            return None;
+        }
+        let (left, right) = (left.value, right.value);
         // OpenCL C takes a shift count modulo the width.
         let shift = other.value & if self.is_long { 63 } else { 31 };
         Some(match operator {
@@ -192,7 +231,8 @@ impl Number {
         let is_long = token.contains('l')
             || value > if radix == 10 && !says_unsigned { i32::MAX as u64 } else { u32::MAX.into() };
         let is_unsigned = says_unsigned || value > if is_long { i64::MAX as u64 } else { i32::MAX as u64 };
-        Some(Self { value: value.into(), real: None, is_long, is_unsigned, cast_to: None })
+        let upper = if token.contains("ll") { Upper::Plain } else { Upper::Absent };
+        Some(Self { value: value.into(), real: None, is_long, is_unsigned, cast_to: None, upper })
     }
 }
 

@@ -47,7 +47,12 @@ impl<'a> Parser<'a> {
         let names = Names { keyword, tag: tag.map(String::from), typedefs: Vec::new() };
         let undefined = place.problem(format!("`{keyword} {}` is not defined", place.token));
         let declared = if keyword == "enum" {
-            self.interface.types.enums.push(Enum { names, enumerators: Vec::new(), scalar: Err(undefined) });
+            self.interface.types.enums.push(Enum {
+                names,
+                enumerators: Vec::new(),
+                scalar: Err(undefined),
+                arithmetic: None,
+            });
             Declared::Enum(self.interface.types.enums.len() - 1)
         } else {
             self.interface.types.records.push(Record { names, fields: Vec::new(), layout: Err(undefined), depth: 0 });
@@ -140,6 +145,7 @@ impl<'a> Parser<'a> {
         fixed: Option<Type>,
         place: &Place,
     ) -> Parsed<()> {
+        let (first, is_fixed) = (self.interface.constants.len(), fixed.is_some());
         let enumerators = self.within_group("}", Self::enumerators)?;
         self.attributes(&mut attributes)?;
         let defined = &mut self.interface.types.enums[index];
@@ -157,6 +163,18 @@ impl<'a> Parser<'a> {
             }
             Ok(scalar)
         });
+        let is_signed = is_fixed || defined.enumerators.iter().any(|(_, value)| *value < 0);
+        defined.arithmetic =
+            defined.scalar.as_ref().ok().map(|&scalar| match Type::builtin(&format!("u{}", scalar.name)) {
+                Some(Type::Scalar(unsigned)) if !is_signed => unsigned,
+                _ => scalar,
+            });
+        // From here on, an enumerator that is no `int` has the enum's type.
+        let own = self.interface.constants[first..].iter_mut().filter(|own| is_fixed || own.primitive != "i32");
+        for (constant, scalar) in own.zip(std::iter::from_fn(|| defined.arithmetic)) {
+            (constant.value, constant.primitive) = (constant.value.cast(scalar), scalar.primitive);
+            self.constants.get_mut(&*constant.name).into_iter().for_each(|known| *known = constant.value);
+        }
         Ok(())
     }
 

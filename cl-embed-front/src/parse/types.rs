@@ -259,6 +259,8 @@ pub struct Enum {
     pub enumerators: Vec<(String, i128)>,
     /// The integer that holds it, or why that is unknown.
     pub scalar: Result<&'static Scalar, Problem>,
+    /// The integer that it is in C, which is unsigned wherever its values allow.
+    pub arithmetic: Option<&'static Scalar>,
 }
 
 #[derive(Debug, Default)]

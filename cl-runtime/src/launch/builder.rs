@@ -118,6 +118,7 @@ impl<'a, A: Arguments> Launch<'a, A> {
     /// # Safety
     /// - The kernel must stay within its buffers and be free of data races, also with other
     ///   commands and with any mapping of a buffer that it writes.
+    /// - The queue and the arguments must be of the program's context. Nearly all that are not give an error.
     /// - Shared virtual memory and host memory that it uses must outlive it.
     /// - Where the kernel has no embedded interface, as with [`RuntimeSource`](crate::embed::RuntimeSource),
     ///   the arguments must have its types.

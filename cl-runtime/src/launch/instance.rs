@@ -214,7 +214,11 @@ impl Instance {
                 self.members.require_memory(*handle)?;
                 (size_of_val(handle), ptr::from_ref(handle).cast())
             }
-            Raw::Sampler(handle) | Raw::Queue(handle) => (size_of_val(handle), ptr::from_ref(handle).cast()),
+            Raw::Sampler(handle) => {
+                self.members.require_sampler(*handle)?;
+                (size_of_val(handle), ptr::from_ref(handle).cast())
+            }
+            Raw::Queue(handle) => (size_of_val(handle), ptr::from_ref(handle).cast()),
             Raw::Svm(address) => {
                 // SAFETY: the driver only stores the address.
                 return unsafe { cl3::kernel::set_kernel_arg_svm_pointer(self.kernel.get(), index as u32, *address) };

@@ -1,5 +1,6 @@
 //! Keeps another context's objects from a kernel: a driver crashes on those of another driver.
 
+use cl3::sampler::{CL_SAMPLER_CONTEXT, get_sampler_info};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::error_codes::CL_INVALID_CONTEXT;
@@ -10,6 +11,8 @@ use std::ffi::c_void;
 const SLOTS: usize = 31;
 
 /// The handles that have lately been found to be of one context, which spares most launches the question.
+///
+/// A new object at the address of one of those goes unasked.
 pub(super) struct Members {
     context: usize,
     known: [usize; SLOTS],
@@ -24,6 +27,11 @@ impl Members {
     #[inline]
     pub fn require_memory(&mut self, handle: *mut c_void) -> Result<(), i32> {
         self.require(handle as usize, &|| Ok(isize::from(get_mem_object_info(handle, CL_MEM_CONTEXT)?) as usize))
+    }
+
+    /// Takes a live sampler.
+    pub fn require_sampler(&mut self, handle: *mut c_void) -> Result<(), i32> {
+        self.require(handle as usize, &|| Ok(isize::from(get_sampler_info(handle, CL_SAMPLER_CONTEXT)?) as usize))
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use super::program::Program;
 use crate::error::Result;
+use crate::load::SourceText;
 use bytemuck::Pod;
 use opencl3::types::cl_device_id;
 use std::str::FromStr;
@@ -14,6 +15,8 @@ pub struct Varying<T> {
     ty: &'static str,
     /// Its value with the defines of build.rs, if only defines can change it.
     embedded: Option<T>,
+    /// Whether only a define can give each of `inputs`. Otherwise the device is asked, where there is source.
+    is_certain: bool,
     /// The defines that can.
     inputs: &'static [&'static str],
     /// Whether it is exactly what a define of its name gives.
@@ -25,11 +28,11 @@ impl<T: Pod + FromStr> Varying<T> {
     pub const fn new(
         name: &'static str,
         ty: &'static str,
-        embedded: Option<T>,
+        (embedded, is_certain): (Option<T>, bool),
         inputs: &'static [&'static str],
         is_plain_define: bool,
     ) -> Self {
-        Self { name, ty, embedded, inputs, is_plain_define }
+        Self { name, ty, embedded, is_certain, inputs, is_plain_define }
     }
 
     /// The value that the kernels of `program` have on `device`.
@@ -38,7 +41,8 @@ impl<T: Pod + FromStr> Varying<T> {
     pub fn get(&self, program: &Program, device: cl_device_id) -> Result<T> {
         let supply = program.loaded.supply(device)?;
         let (then, now) = (&program.loaded.blueprint.provenance.settings, &supply.provenance().settings);
-        let is_unchanged = self.inputs.iter().all(|input| then.defines.get(*input) == now.defines.get(*input));
+        let is_unchanged = self.inputs.iter().all(|input| then.defines.get(*input) == now.defines.get(*input))
+            && (self.is_certain || matches!(program.loaded.blueprint.source, SourceText::Omitted));
         // To C, a leading zero means octal.
         let is_decimal =
             |text: &&str| text.bytes().all(|byte| byte.is_ascii_digit()) && (*text == "0" || !text.starts_with('0'));

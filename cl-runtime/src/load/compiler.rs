@@ -134,7 +134,12 @@ impl DeviceCompiler<'_> {
                 Err(other) => return Err(other),
             };
             let Some(reduced) = lacking::reduce(&outline, &log, self.hardware) else {
-                return Err(Rejection::Code(first_rejection.filter(|_| log.is_empty()).unwrap_or(log)));
+                return Err(Rejection::Code(match first_rejection {
+                    Some(first) if !log.is_empty() => {
+                        format!("{first}\nAnd without the code that needs what the device lacks:\n{log}")
+                    }
+                    first => first.unwrap_or(log),
+                }));
             };
             first_rejection.get_or_insert(log);
             accepted.lacks.extend(reduced.kernels);

@@ -25,19 +25,22 @@ pub(super) fn reduce(outline: &Outline<'_>, log: &str, hardware: &Hardware) -> O
     }
     removed.first()?;
     let reaches: Vec<_> = outline.items.iter().map(|item| outline.through_macros(item.words())).collect();
+    let is_overload =
+        |index: usize| ["overloadable", "__overloadable__"].iter().any(|word| reaches[index].words.contains(word));
     loop {
         let mut gone: HashMap<_, _> = removed
             .iter()
             .flat_map(|&(index, feature)| outline.items[index].names().into_iter().map(move |name| (name, feature)))
             .collect();
-        // A name that is also defined another way, as under `#else`, may still be good. Another overload would take the wrong calls.
+        // A name that is also defined another way, as under `#else`, may still be good.
         let staying = outline.items.iter().enumerate().filter(|(index, item)| {
-            !removed.contains_key(index)
-                && !reaches[*index].words.contains("overloadable")
-                && !reaches[*index].words.contains("__overloadable__")
-                && (item.body.is_some() || item.function.is_none())
+            !removed.contains_key(index) && !is_overload(*index) && (item.body.is_some() || item.function.is_none())
         });
         staying.flat_map(|(_, item)| item.names()).for_each(|name| _ = gone.remove(name));
+        // But another overload would take the calls of one that has gone, and where a macro made that, its callers are unknown.
+        for &(index, feature) in removed.iter().filter(|(index, _)| is_overload(*index)) {
+            gone.insert(outline.items[index].function?, feature);
+        }
         let users = reaches.iter().enumerate().filter(|(index, _)| !removed.contains_key(index));
         let users: Vec<_> = users
             .filter_map(|(index, reach)| {

@@ -126,10 +126,10 @@ fn a_generated_file_hides_none_of_the_packages_and_old_binaries_go() {
         let files = std::fs::read_dir(std::env::var("OUT_DIR").unwrap() + "/cl-embed").unwrap();
         println!("cargo::warning={} blobs", files.filter(|file| file.as_ref().unwrap().file_name().to_str().unwrap().starts_with('B')).count())"#,
     );
-    let counts = [7, 8].map(|value| {
+    let counts = [7, 8, 9].map(|value| {
         let built = consumer.write("k.h", format!("#define VALUE {value}\n")).cargo("build").succeeds();
         consumer.run().succeeds().says(&format!("{value} from embedded binary"));
         built.err.lines().find(|line| line.ends_with(" blobs")).unwrap().to_owned()
     });
-    assert_eq!(counts[0], counts[1]);
+    assert_eq!(counts[1], counts[2]);
 }

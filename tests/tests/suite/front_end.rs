@@ -137,6 +137,34 @@ fn rarer_layouts_are_those_of_clang() {
     }
 }
 
+/// Each byte of the value sizes an array, which the guards have clang confirm.
+#[test]
+fn constant_arithmetic_is_that_of_clang_or_is_refused() {
+    let source = |expression: &str| {
+        let members: String =
+            (0..8).map(|byte| format!("char b{byte}[1 + ((ulong)({expression}) >> {} & 255)];", 8 * byte)).collect();
+        format!(
+            "typedef enum {{ ZERO }} plain_t; enum {{ NEGATIVE = -1, BIG = 0x80000000 }}; enum {{ LOW = 0x80000000, HIGH = 0x100000000 }};
+            enum : uint {{ ONE = 1 }}; typedef struct {{ {members} }} S;\nkernel void k(S s) {{}}"
+        )
+    };
+    let agreed = [
+        "(plain_t)-1 > 0",
+        "(long)(plain_t)~0",
+        "-BIG",
+        "LOW * 2",
+        "ONE - 2",
+        "~0ULL",
+        "0xF00000000ULL >> 4",
+        "0x9E3779B97F4A7C15ULL * 3 << 1",
+        "(ulong)~0ULL / 10",
+    ];
+    agreed.iter().for_each(|expression| assert_parsed("--std 1.2", &source(expression), "k(S s)"));
+    for expression in ["~0ULL >> 11", "-1ULL % 10", "0x9E3779B97F4A7C15ULL * 3 >> 32", "1ULL << 64", "-1 / 2ULL"] {
+        assert_rejected(source(expression), "the width of `long long`");
+    }
+}
+
 #[test]
 fn a_table_without_inner_braces_is_not_given_a_wrong_size() {
     for table in ["int T[][2] = { 1, 2, 3, 4 }", "struct { int x, y; } T[] = { 1, 2, 3, 4 }", "char T[] = { \"abc\" }"]

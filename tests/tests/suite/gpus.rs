@@ -293,4 +293,24 @@ fn no_binary_has_its_arguments_in_another_order() {
         let is_plain = |artifact: &Artifact| artifact.header.provenance.settings.defines.is_empty();
         assert!(!artifacts.is_empty() && artifacts.iter().all(is_plain), "{target}");
     }
+    let absent = "#define MAKE(name) kernel void name(global int *out, int x) { *out = x; }\nMAKE(block_fill)\n#ifndef SMALL\nMAKE(fill)\n#endif\n";
+    assert_eq!(compile(&sandbox, absent, "--target spirv --precompile SMALL", &[0]).1.len(), 2);
+}
+
+#[test]
+fn prune_spares_a_links_target_and_what_git_lfs_has_yet_to_fetch() {
+    let consumer = Consumer::new("pruned-links", &[]);
+    consumer.build_script(r#"Build::new().file("k.cl").import("captured").compile()"#);
+    consumer
+        .write("archive/cut.clembed", "CLEMB")
+        .write("captured/large.clembed", "version https://git-lfs.github.com/spec/v1\n");
+    std::os::unix::fs::symlink("../archive/cut.clembed", consumer.path("captured/link.clembed")).unwrap();
+    let mut prune = consumer.sandbox.cli("prune --delete");
+    prune.envs(consumer.cargo("check").get_envs().filter_map(|(name, value)| Some((name, value?))));
+    prune.current_dir(consumer.path("")).env("CARGO_NET_OFFLINE", "true").succeeds().says("git lfs pull");
+    let is_there = |name| consumer.path(name).symlink_metadata().is_ok();
+    assert_eq!(
+        ["archive/cut.clembed", "captured/large.clembed", "captured/link.clembed"].map(is_there),
+        [true, true, false]
+    );
 }

@@ -203,6 +203,10 @@ fn no_call_goes_to_another_overload_because_one_was_left_out() {
         let program = load("double wide = x; return 10 * wide;")?;
         assert_error(result(&gpu, &program, "k"), "needs doubles");
         assert_eq!(result(&gpu, &program, "apart")?, 1);
+        let by_macro =
+            "#define SCALED(T, WIDE) int __attribute__((overloadable)) scaled(T x) { WIDE y = x; return 10 * y; }
+            SCALED(int, int); SCALED(float, double); kernel void k(global int *o) { *o = scaled(2.75f); }";
+        assert_error(RuntimeSource::new("macro.cl", by_macro).load(gpu.context()), "double");
         Ok(())
     });
 }

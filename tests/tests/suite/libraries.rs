@@ -83,13 +83,16 @@ fn a_constant_follows_a_define_however_it_is_declared() {
     assert_eq!(FIXED, (1, 3, 1.5 / (1 << 24) as f32, 4.0 * f32::EPSILON, 200, 400));
     on_drivers(&[Rusticl], NO_CACHE, |_| {
         let gpu = Compute::best()?;
-        for (options, expected) in [(Options::new(), [1, 1, 8, 5]), (Options::new().define("WIDE", 1), [2, 2, 5, 6])] {
-            let (program, device, mut out) = (load_with(gpu.context(), &options)?, gpu.device().id(), gpu.zeros(4)?);
+        for (options, expected) in
+            [(Options::new(), [1, 1, 8, 5, 4, 8, 1]), (Options::new().define("WIDE", 1), [2, 2, 5, 6, 8, 5, 1])]
+        {
+            let (program, device, mut out) = (load_with(gpu.context(), &options)?, gpu.device().id(), gpu.zeros(7)?);
             unsafe { program.report(&mut out).global(1).enqueue(gpu.queue())? };
-            let numbers = [DEPTH.get(&program, device)?, BY_ARGUMENT.get(&program, device)?].map(i64::from);
-            let sizes = [SOMETIMES_PACKED.get(&program, device)?, PACKED_BY_MACRO.get(&program, device)?]
-                .map(|size| size as i64);
-            assert_eq!([gpu.download(&out)?, [numbers, sizes].concat()], [expected; 2]);
+            let number = |constant: cl_embed::Varying<i32>| i64::from(constant.get(&program, device).unwrap());
+            let size = |constant: cl_embed::Varying<u64>| constant.get(&program, device).unwrap() as i64;
+            let sizes = [SOMETIMES_PACKED, PACKED_BY_MACRO, ROW_SIZE, PACKED_BY_OPERATOR].map(size);
+            let in_rust = [&[DEPTH, BY_ARGUMENT].map(number)[..], &sizes, &[number(KNOWS_FORMATS)]].concat();
+            assert_eq!([gpu.download(&out)?, in_rust], [expected; 2]);
         }
         Ok(())
     });

@@ -15,6 +15,7 @@ cl_embed::include_kernel!(mod default_standard_name = "kernels/cases/default_sta
 cl_embed::include_kernel!(mod device_version_error = "kernels/cases/device_version_error.cl");
 cl_embed::include_kernel!(mod device_version_type = "kernels/cases/device_version_type.cl");
 cl_embed::include_kernel!(mod has_include = "kernels/cases/has_include.cl");
+cl_embed::include_kernel!(mod hidden_header = "kernels/cases/hidden_header.cl");
 cl_embed::include_kernel!(mod host_compiler_leaks = "kernels/cases/host_compiler_leaks.cl");
 cl_embed::include_kernel!(mod include_double_slash = "kernels/cases/include_double_slash.cl");
 cl_embed::include_kernel!(mod latin1_in_skipped_block = "kernels/cases/latin1_in_skipped_block.cl");
@@ -32,6 +33,7 @@ on_each_set!(each_case_gives_its_right_result, [Pocl, Rusticl], [Pocl7, IntelCpu
             (&clang_version_macro::EMBEDDED, "k", 1),
             (&device_version_error::EMBEDDED, "k", 1),
             (&has_include::EMBEDDED, "k", 2),
+            (&hidden_header::EMBEDDED, "k", 15),
             (&latin1_in_skipped_block::EMBEDDED, "k", 1),
         ] {
             assert_eq!(result(&gpu, &embedded.load(context)?, kernel)?, expected, "{}", embedded.name());
@@ -257,3 +259,14 @@ on_each_set!(pocls_short_header_changes_no_macro_and_no_overload, [Pocl], [Pocl7
         Ok(())
     })
 });
+
+#[test]
+fn a_header_whose_name_a_macro_builds_from_its_argument_is_not_silently_absent() {
+    let sandbox = Sandbox::new(&[]);
+    sandbox.write("tuned.h", "");
+    sandbox.write(
+        "k.cl",
+        "#define TEXT(name) #name\n#define HAS(name) __has_include(TEXT(name))\n#if HAS(tuned.h)\n#endif\n",
+    );
+    sandbox.cli("check k.cl").fails().says("division by zero").says("k.cl:2");
+}
