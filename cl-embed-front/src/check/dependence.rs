@@ -150,7 +150,7 @@ impl<'a> Dependence<'a> {
             for token in tokens {
                 next.extend((token.kind == TokenKind::Word).then_some((Used::Name(token.text), is_tested)));
                 // A pasted name could be any of the defines, or depend on any.
-                inputs.extend((token.text == ANYTHING).then_some(ANYTHING));
+                inputs.extend((token.text == ANYTHING || hides_a_packing(token)).then_some(ANYTHING));
             }
         };
         match used {
@@ -215,6 +215,12 @@ impl<'a> Dependence<'a> {
         let type_name = words.first().filter(|_| words.len() == 1).map(|word| word.to_string());
         (!text.contains('#')).then(|| Written { declaration: text.replace('\n', " "), type_name, follows_a_define })
     }
+}
+
+/// Whether it is the text of a `_Pragma` that may take its packing from a macro, which only a device expands.
+fn hides_a_packing(token: &Token<'_>) -> bool {
+    let arguments = token.text.strip_prefix("\"pack").unwrap_or_default();
+    scan::identifiers(arguments).any(|word| !matches!(word, "push" | "pop"))
 }
 
 fn settled_macros(expansion: &Expansion) -> HashSet<String> {

@@ -1,5 +1,6 @@
 //! Tokens of preprocessed text, with the files and lines that they came from.
 
+use super::number::Number;
 use super::problem::{Place, Problem};
 use cl_embed_core::scan;
 
@@ -25,25 +26,24 @@ pub(super) struct Lexer<'a> {
     pub cursor: Cursor<'a>,
     /// Pragmas before this offset have been applied.
     pragmas_applied: usize,
-    /// The values of `#pragma pack`, the one in force last.
-    packing: Vec<Option<u64>>,
+    /// The value of `#pragma pack` that is in force.
+    pub packing: Option<u64>,
+    /// The earlier ones, each with its label.
+    pushed: Vec<(String, Option<u64>)>,
     pub half_enabled: bool,
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
         let cursor = Cursor { token: "", end: 0, file: 0, line: 1 };
-        let mut lexer = Self { text, cursor, pragmas_applied: 0, packing: vec![None], half_enabled: false };
+        let mut lexer =
+            Self { text, cursor, pragmas_applied: 0, packing: None, pushed: Vec::new(), half_enabled: false };
         lexer.advance();
         lexer
     }
 
     pub fn place(&self) -> Place {
         Place { file: self.cursor.file, line: self.cursor.line, token: self.cursor.token.into() }
-    }
-
-    pub fn packing(&self) -> Option<u64> {
-        self.packing.last().copied().flatten()
     }
 
     /// Moves to the next token, and gives the one that was current.
@@ -116,16 +116,24 @@ impl<'a> Lexer<'a> {
         {
             self.half_enabled = state == "enable";
         } else if let Some(arguments) = pragma.strip_prefix("pack(").and_then(|rest| rest.strip_suffix(')')) {
+            let mut words = arguments.split(',');
+            let (verb, label) = (words.next(), words.find(|word| scan::is_identifier(word)).unwrap_or_default());
             let value =
-                arguments.rsplit(',').next().and_then(|last| last.parse().ok()).filter(|n: &u64| n.is_power_of_two());
-            if arguments.starts_with("push") {
-                self.packing.push(value.or(self.packing()));
-            } else {
-                self.packing.pop();
-                if !arguments.starts_with("pop") {
-                    self.packing.push(value);
+                Number::parse(arguments.rsplit(',').next().unwrap_or_default()).map(|number| number.value as u64);
+            match verb {
+                // A compiler passes over the whole pragma.
+                _ if value.is_some_and(|value| value > 16 || value != 0 && !value.is_power_of_two()) => return,
+                Some("push") => self.pushed.push((label.into(), self.packing)),
+                Some("pop") => {
+                    let position = self.pushed.iter().rposition(|(own, _)| label.is_empty() || own == label);
+                    self.packing = position
+                        .and_then(|at| self.pushed.drain(at..).next())
+                        .map_or(self.packing, |(_, earlier)| earlier);
                 }
+                Some("") => self.packing = None,
+                _ => {}
             }
+            self.packing = value.map_or(self.packing, |value| (value > 0).then_some(value));
         }
     }
 }

@@ -63,7 +63,7 @@ impl<'a> Parser<'a> {
     }
 
     fn define_record(&mut self, index: usize, mut attributes: Attributes) -> Parsed<()> {
-        let packing = self.lexer.packing();
+        let packing = self.lexer.packing;
         let members = self.within_group("}", Self::members)?;
         self.attributes(&mut attributes)?;
         let layout = members.and_then(|members| self.lay_out(index, members, attributes, packing));

@@ -123,6 +123,9 @@ fn rarer_layouts_are_those_of_clang() {
         "typedef enum : uchar { A, B = 1.0f > 0.5f } E; typedef struct { E e; char c[B]; } S;",
         "struct __attribute__((packed)) s; typedef struct s { char a; int b; } S;",
         "#define P 1\n#pragma pack(push, P)\ntypedef struct { char a; int b; } S;\n#pragma pack(pop)",
+        "#pragma pack(push, outer, 2)\n#pragma pack(push, 1)\n#pragma pack(pop, outer)\ntypedef struct { char a; long b; } S;",
+        "#pragma pack(0x2)\n#pragma pack(3)\n#pragma pack(pop)\ntypedef struct { char a; long b; } S;",
+        "#pragma pack(1)\n#pragma pack(0)\ntypedef struct { char a; long b; } S;",
         "constant char NAMES[][4] = { \"ab\", \"c\" }; constant int2 V[] = { (int2)(1, 2) }; typedef struct { char c[sizeof NAMES + sizeof V]; } S;",
         "#if __is_identifier(x)\ntypedef int S;\n#endif",
     ] {
