@@ -54,11 +54,15 @@ pub(crate) fn is_device(handle: cl_device_id) -> bool {
     let installed = all_devices().unwrap_or_default();
     // No call lists sub-devices. Each starts with the address of its driver's functions, as its parent does.
     let has_its_driver = |device: &Device| first_word(handle).is_some_and(|word| first_word(device.id()) == Some(word));
-    // So do its driver's other objects. PoCL takes them for devices, and survives being asked for plain numbers.
+    // So do its driver's other objects. NVIDIA's crashes on them, and has no sub-devices. PoCL takes them
+    // for devices, and survives being asked for plain numbers.
+    let can_split = |device: &Device| device.partition_max_sub_devices().is_ok_and(|most| most > 1);
     let numbers = |device: Device| {
         [device.dev_type(), device.vendor_id().map(u64::from), device.address_bits().map(u64::from)].map(Result::ok)
     };
-    let is_like = |device: &Device| has_its_driver(device) && numbers(*device) == numbers(Device::new(handle));
+    let is_like = |device: &Device| {
+        can_split(device) && has_its_driver(device) && numbers(*device) == numbers(Device::new(handle))
+    };
     installed.iter().any(|device| device.id() == handle) || installed.iter().any(is_like)
 }
 
