@@ -45,7 +45,7 @@ impl Keeper {
         self.cache.as_ref().map_err(Reason::clone)?.header(&request.provenance, &request.hardware.rule, &Extent::Whole)
     }
 
-    /// Whether the cache has an entry for this kernel alone.
+    /// Whether the cache has an entry under this kernel's name.
     pub fn holds_kernel(&self, name: &str) -> bool {
         let (request, extent) = (&self.workshop.request, Extent::Kernel(name.into()));
         self.cache.as_ref().is_ok_and(|cache| cache.holds(&request.provenance, &request.hardware.rule, &extent))
@@ -58,10 +58,22 @@ impl Keeper {
 
     fn store(&self, code: Code, extent: &Extent) -> Artifact {
         let artifact = Artifact::new(self.workshop.request.provenance.clone(), code, false);
-        if let Ok(Err(error)) = self.cache.as_ref().map(|cache| cache.write(&artifact, extent)) {
-            env::log(format_args!("{} was not cached: {error}", artifact.header.provenance.program));
+        self.write(&artifact, extent);
+        if let Extent::Kernel(wanted) = extent {
+            // A kernel brings along those that it mentions, and a later run looks each up by its own name.
+            for note in artifact.header.kernels.iter().filter(|note| note.lacks.is_none()) {
+                if note.name != *wanted && !self.holds_kernel(&note.name) {
+                    self.write(&artifact, &Extent::Kernel(note.name.clone()));
+                }
+            }
         }
         artifact
+    }
+
+    fn write(&self, artifact: &Artifact, extent: &Extent) {
+        if let Ok(Err(error)) = self.cache.as_ref().map(|cache| cache.write(artifact, extent)) {
+            env::log(format_args!("{} was not cached: {error}", artifact.header.provenance.program));
+        }
     }
 
     pub fn keep_verdict(&self, kernels: Vec<KernelNote>) {

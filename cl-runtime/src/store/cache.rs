@@ -50,7 +50,7 @@ pub enum Extent {
     Whole,
     /// The kernels that were built in one go, after others had been built alone.
     Rest,
-    /// One kernel.
+    /// One kernel, and any that were built along with it.
     Kernel(String),
 }
 

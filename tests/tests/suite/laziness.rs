@@ -46,6 +46,19 @@ on_each_set!(only_the_kernels_that_run_are_compiled_and_each_once, [Pocl, Rustic
     })
 });
 
+on_each_set!(a_kernel_that_was_built_along_with_another_is_cached_too, [Pocl, Rusticl], [Pocl7, IntelCpu], |drivers| {
+    on_drivers(drivers, &[], |_| {
+        let gpu = Compute::best()?;
+        assert_eq!(result(&gpu, &large::EMBEDDED.load(gpu.context())?, "caller")?, 7);
+        let program = large::load(gpu.context())?;
+        assert_eq!(
+            (result(&gpu, &program, "first")?, program.origin(gpu.device().id()).way()),
+            (2, Some(Way::DiskCache))
+        );
+        Ok(())
+    })
+});
+
 on_each_set!(every_kernel_gives_the_whole_programs_result_and_is_then_cached, [Rusticl], [IntelCpu], |drivers| {
     on_drivers(drivers, SHIM, |_| {
         let gpu = Compute::best()?;
