@@ -6,7 +6,9 @@ use crate::error::{Error, Result};
 use crate::vendor::{Hardware, Standing};
 use crate::watch::sanitizer;
 use cl_embed_core::identity::Fact;
+use cl_embed_core::sorted::sort_by;
 use opencl3::device::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device};
+use std::cell::LazyCell;
 
 pub(super) const VARIABLE: &str = "CL_EMBED_DEVICE";
 
@@ -34,7 +36,9 @@ pub(super) fn allowed() -> Result<Vec<(usize, Device)>> {
         },
     };
     let mut allowed: Vec<_> = all.iter().copied().enumerate().filter(is_allowed).collect();
-    cl_embed_core::sorted::sort_by(&mut allowed, |first, second| rank(second.1).cmp(&rank(first.1)));
+    // A rank takes several questions to the driver.
+    let ranks: Vec<_> = all.iter().map(|&device| LazyCell::new(move || rank(device))).collect();
+    sort_by(&mut allowed, |first, second| ranks[second.0].cmp(&ranks[first.0]));
     let numbered = || all.iter().enumerate().map(|(number, device)| format!("{number} = {}", label(*device))).collect();
     if allowed.is_empty() { Err(Error::NoSuchDevice { wanted, devices: numbered() }) } else { Ok(allowed) }
 }

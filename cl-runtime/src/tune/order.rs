@@ -2,8 +2,7 @@
 
 use super::space::SearchSpace;
 use cl_embed_core::digest::Digest;
-use cl_embed_core::sorted::SortedMap;
-use cl_embed_core::sorted::sort_by;
+use cl_embed_core::sorted::{SortedMap, sort_by};
 use std::time::Duration;
 
 /// How many are tried at random before any is chosen for its neighbours' sake, and how often one is after that.

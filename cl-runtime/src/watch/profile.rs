@@ -1,8 +1,7 @@
 //! `CL_EMBED_PROFILE`: a trace in Chrome's format, which Perfetto opens, and a table at exit.
 
 use crate::{env, interop};
-use cl_embed_core::sorted::SortedMap;
-use cl_embed_core::sorted::sort_by;
+use cl_embed_core::sorted::{SortedMap, sort_by};
 use cl_embed_core::workers::lock;
 use opencl3::event::{CL_COMPLETE, Event};
 use std::collections::VecDeque;
