@@ -1,11 +1,11 @@
 //! What every target provides.
 
+use super::metadata::parameter_names;
 use cl_embed_core::format::{Code, Kind, Maker};
 use cl_embed_core::identity::{Identity, Rule};
 use cl_embed_core::settings::{Property, Settings};
 use cl_embed_core::source::{Outline, Recipe, Rejection};
 use cl_embed_front::host::session::Session;
-use std::collections::HashMap;
 
 /// One program with one set of defines.
 #[derive(Clone, Debug)]
@@ -81,25 +81,4 @@ pub(super) fn compile_offline(
         Ok(binary)
     };
     verified().map_err(|rejection: Rejection| rejection.to_string())
-}
-
-/// The parameters of each kernel that some IR defines.
-fn parameter_names(ir: &str) -> HashMap<String, Vec<String>> {
-    let nodes: HashMap<_, _> = ir.lines().filter_map(|line| line.strip_prefix('!')?.split_once(" = ")).collect();
-    let kernels = ir.lines().filter_map(|line| {
-        let (name, rest) = line.strip_prefix("define ")?.split_once(" @")?.1.split_once('(')?;
-        let node = nodes.get(rest.split_once("!kernel_arg_name !")?.1.split(' ').next()?)?;
-        Some((unescape(name.trim_matches('"')), node.split('"').skip(1).step_by(2).map(unescape).collect()))
-    });
-    kernels.collect()
-}
-
-/// IR has a backslash and two hexadecimal digits for each byte of an accented letter.
-fn unescape(name: &str) -> String {
-    let mut pieces = name.split('\\');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for (digits, rest) in pieces.filter_map(|piece| piece.split_at_checked(2)) {
-        bytes.extend(u8::from_str_radix(digits, 16).into_iter().chain(rest.bytes()));
-    }
-    String::from_utf8_lossy(&bytes).into()
 }

@@ -1,5 +1,7 @@
 //! What kernels can be compiled for. A target is a file with a [`Compiler`], and a variant here.
 
+mod metadata;
+
 mod brand;
 mod compiler;
 

@@ -3,7 +3,8 @@
 //! The IR is edited as text, since clang is the only LLVM tool that we ask for.
 
 use super::ptx::{Handle, PtxKernel};
-use std::collections::{BTreeSet, HashMap};
+use crate::target::metadata::{Metadata, number_after};
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 /// Clang puts a kernel's code in a function of this prefix, which the kernel calls.
@@ -29,17 +30,13 @@ fn symbol(line: &str) -> &str {
     rest.split(['(', ' ']).next().unwrap_or_default()
 }
 
-fn number_after<'a>(line: &'a str, mark: &str) -> Option<&'a str> {
-    line.rsplit_once(mark)?.1.split(|c: char| !c.is_ascii_digit()).next()
-}
-
 /// Where a node of metadata is attached to a kernel or to its body.
 fn is_kernel_code(line: &str) -> bool {
     line.starts_with("define ") && line.contains("!kernel_arg_addr_space")
 }
 
-fn read_kernel(definition: &str, nodes: &HashMap<&str, &str>) -> PtxKernel {
-    let node = |name| number_after(definition, &format!("!{name} !")).and_then(|number| nodes.get(number).copied());
+fn read_kernel(definition: &str, metadata: &Metadata<'_>) -> PtxKernel {
+    let node = |name| metadata.attached(definition, name);
     let strings = |name| node(name).unwrap_or_default().split("!\"").skip(1);
     let types = strings("kernel_arg_base_type").zip(strings("kernel_arg_access_qual"));
     let handles = types.map(|(ty, access)| match access.split('"').next() {
@@ -71,10 +68,10 @@ fn private_assembly(line: &str) -> Option<u32> {
 }
 
 pub(super) fn prepare(ir: &str, flushes_denormals: bool) -> Module {
-    let nodes = ir.lines().filter_map(|line| line.strip_prefix('!')?.strip_suffix('}')?.split_once(" = !{")).collect();
+    let metadata = Metadata::of(ir);
     let (bodies, entries): (Vec<_>, Vec<_>) =
         ir.lines().filter(|line| is_kernel_code(line)).partition(|line| symbol(line).starts_with(BODY_PREFIX));
-    let kernels: Vec<_> = entries.iter().map(|definition| read_kernel(definition, &nodes)).collect();
+    let kernels: Vec<_> = entries.iter().map(|definition| read_kernel(definition, &metadata)).collect();
     let names: BTreeSet<_> = kernels.iter().map(|kernel| kernel.name.as_str()).collect();
     let inlined: BTreeSet<_> = bodies.iter().filter_map(|body| number_after(body, " #")).collect();
     let groups = ir.lines().filter_map(|line| line.strip_prefix("attributes #")?.split_once(' '));
