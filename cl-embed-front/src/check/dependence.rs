@@ -1,5 +1,6 @@
 //! Which names a device or a load-time define can change.
 
+use crate::host::preprocessor::packing_may_use_macros;
 use crate::parse::{Interface, Type};
 use crate::reference::{MATHS, is_devices_name};
 use cl_embed_core::scan::{self, Token, TokenKind};
@@ -168,11 +169,9 @@ impl<'a> Dependence<'a> {
                 next.extend(
                     items.chain(self.hidden.get(name).into_iter().flatten().copied()).map(|used| (used, is_tested)),
                 );
-                let is_default = macros.iter().any(|own| own.conditions.contains(&name));
                 let is_foreign =
                     macros.is_empty() && !self.declarations.contains_key(name) && !self.hidden.contains_key(name);
-                if self.settings.defines.contains_key(name)
-                    || is_default
+                if self.is_users(name)
                     || is_foreign && varies_by_device(name)
                     || is_tested && !self.settled.contains(name) && (is_foreign || !macros.is_empty())
                 {
@@ -219,8 +218,7 @@ impl<'a> Dependence<'a> {
 
 /// Whether it is the text of a `_Pragma` that may take its packing from a macro, which only a device expands.
 fn hides_a_packing(token: &Token<'_>) -> bool {
-    let arguments = token.text.strip_prefix("\"pack").unwrap_or_default();
-    scan::identifiers(arguments).any(|word| !matches!(word, "push" | "pop"))
+    token.text.strip_prefix("\"pack").is_some_and(packing_may_use_macros)
 }
 
 fn settled_macros(expansion: &Expansion) -> HashSet<String> {

@@ -89,7 +89,7 @@ pub(super) fn generate<'a>(
                 pub const {item}: __cl_embed::Varying<::core::primitive::{primitive}> =
                     __cl_embed::Varying::new({name:?}, {c_type:?}, (::core::option::Option::{embedded}, {}), &{inputs:?}, {});",
                 inputs.iter().all(|input| dependence.is_users(input)),
- dependence.is_plain_define(name)
+                dependence.is_plain_define(name)
             )
         };
     }

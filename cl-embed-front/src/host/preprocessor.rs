@@ -77,6 +77,11 @@ pub fn run(session: &Session, text: String) -> Result<Output> {
     })
 }
 
+/// Takes what follows `pack` in a pragma.
+pub fn packing_may_use_macros(arguments: &str) -> bool {
+    scan::identifiers(arguments).any(|word| !matches!(word, "push" | "pop"))
+}
+
 /// The text, such that the macros in a `#pragma pack` are expanded, as clang does and GCC does not.
 pub fn with_packing_expanded(text: &str) -> String {
     let (mut out, mut copied) = (String::new(), 0);
@@ -86,7 +91,7 @@ pub fn with_packing_expanded(text: &str) -> String {
         else {
             continue;
         };
-        if scan::identifiers(arguments).any(|word| !matches!(word, "push" | "pop")) {
+        if packing_may_use_macros(arguments) {
             let line_ends = "\n".repeat((directive.next_line - directive.line) as usize);
             out.extend([&text[copied..directive.span.start], "CL_EMBED_PACK", arguments, &line_ends]);
             copied = directive.span.end;
