@@ -89,6 +89,8 @@ mod tests {
         let remade =
             "#define MAKE kernel void k(int b, int a) {}\n#if A\nkernel void k(int a, int b) {}\n#else\nMAKE\n#endif\n";
         assert!(Outline::new(remade).fixed_heads().is_empty());
+        let branching_body = "kernel void k(int a, int b) {\n#if A\n#endif\n}\n";
+        assert_eq!(Outline::new(branching_body).fixed_heads()["k"], ["a", "b"]);
         let heads = Outline::new(text).fixed_heads();
         assert_eq!(
             heads.iter().filter(|(_, names)| **names == ["a", "b"]).map(|(name, _)| *name).collect::<Vec<_>>(),
