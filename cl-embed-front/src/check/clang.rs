@@ -16,6 +16,9 @@ const STANDARD_OPTIONS: &str = "-cl-single-precision-constant -cl-denorms-are-ze
     -cl-no-signed-zeros -cl-unsafe-math-optimizations -cl-finite-math-only -cl-fast-relaxed-math \
     -cl-kernel-arg-info -w -Werror";
 
+/// How clang complains of a name that it does not know.
+const UNKNOWN_NAME: [&str; 4] = ["undeclared", "unknown builtin", "unknown type name", "implicit declaration"];
+
 /// Every clang on this machine: the one in `CL_EMBED_CLANG`, then `clang`, then `clang-N`, newest first.
 pub fn all(session: &Session) -> Vec<PathBuf> {
     let named = session.variable("CL_EMBED_CLANG").and_then(process::find);
@@ -51,6 +54,12 @@ pub fn as_reference_device(text: &str, settings: &Settings) -> String {
     Model::reference(settings).prelude_for_clang(&Questions::of(text)) + text
 }
 
+/// Clang can be told of these types, but not of their components from `sg` on.
+fn wide_vectors() -> String {
+    let scalars = "char uchar short ushort int uint long ulong half float".split(' ');
+    scalars.map(|scalar| format!("typedef {scalar} {scalar}32 __attribute__((ext_vector_type(32)));\n")).collect()
+}
+
 pub enum Verdict {
     /// With this log.
     Accepted(String),
@@ -64,7 +73,10 @@ pub enum Verdict {
 pub fn start(clang: &Path, model: &Model, settings: &Settings, has_full_header: bool) -> Result<Running, ProcessError> {
     let mut command = command(clang, "spir64", settings);
     command.args(["-fsyntax-only", "-Wzero-length-array", "-Wno-unknown-attributes"]);
-    command.args(model.dialect.map_or(&[][..], |dialect| dialect.clang_arguments));
+    if let Some(dialect) = model.dialect {
+        // Each use of a name that clang lacks is an error, and must not end the check.
+        command.args(dialect.clang_arguments).arg("-ferror-limit=1000");
+    }
     if has_full_header {
         let extensions = model
             .macros()
@@ -100,7 +112,8 @@ impl<'a> Checker<'a> {
             |has_full_header| self.finish(start(self.clang, model, self.settings, has_full_header), model, guards);
         match attempt(false) {
             Verdict::Rejected(log)
-                if model.dialect.is_some() && (log.contains("undeclared") || log.contains("no matching")) =>
+                if model.dialect.is_some()
+                    && (UNKNOWN_NAME.iter().any(|words| log.contains(words)) || log.contains("no matching")) =>
             {
                 attempt(true)
             }
@@ -110,7 +123,9 @@ impl<'a> Checker<'a> {
 
     /// Like [`check`](Self::check), with a clang that has been started.
     pub fn finish(&self, started: Result<Running, ProcessError>, model: &Model, guards: &str) -> Verdict {
-        let text = [&model.prelude_for_clang(&self.asked), self.text, guards].concat();
+        let has_wide_vectors = model.dialect.is_some_and(|dialect| dialect.has_wide_vectors(self.text));
+        let types = if has_wide_vectors { wide_vectors() } else { String::new() };
+        let text = [&model.prelude_for_clang(&self.asked), &types, self.text, guards].concat();
         let finished = match started.and_then(|running| running.finish(text, self.session.time_limit())) {
             Ok(finished) => finished,
             Err(error) => return Verdict::Unknown(error.to_string()),
@@ -121,14 +136,12 @@ impl<'a> Checker<'a> {
             .filter_map(LogLine::parse)
             .filter(|line| line.severity == Severity::Error)
             .collect();
-        // Clang knows only some of each vendor's functions.
+        // Clang knows only some of each vendor's functions, macros and types.
         let is_vendors = |error: &LogLine<'_>| {
-            let name = error
-                .message
-                .split('\'')
-                .nth(1)
-                .filter(|_| error.message.contains("undeclared") || error.message.contains("unknown builtin"));
+            let is_unknown = UNKNOWN_NAME.iter().any(|words| error.message.contains(words));
+            let name = error.message.split('\'').nth(1).filter(|_| is_unknown);
             name.zip(model.dialect).is_some_and(|(name, dialect)| dialect.owns(name))
+                || has_wide_vectors && error.message.starts_with("illegal vector component name")
         };
         if errors.is_empty() && !finished.status.success() {
             Verdict::Unknown(format!("{}: {}", finished.status, finished.stderr.trim()))

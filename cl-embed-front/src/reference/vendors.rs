@@ -12,6 +12,9 @@ pub struct Dialect {
     pub clang_arguments: &'static [&'static str],
 }
 
+/// The extension that adds vectors of 32 components. Without it, their names are the user's.
+const WIDE_VECTORS: &str = "cl_qcom_extra_vector_types";
+
 macro_rules! with_sub_groups {
     ($own:literal) => {
         concat!(
@@ -58,7 +61,7 @@ pub const DIALECTS: &[Dialect] = &[
     },
     Dialect {
         name: "Qualcomm",
-        prefixes: &["cl_qcom_", "qcom_"],
+        prefixes: &["cl_qcom_", "qcom_", "QCOM_"],
         macros: with_sub_groups!("cl_qcom_reqd_sub_group_size cl_qcom_subgroup_shuffle cl_qcom_dot_product8"),
         clang_arguments: &["--target=spir64"],
     },
@@ -83,5 +86,10 @@ impl Dialect {
     /// Whether the name is one of this vendor's.
     pub fn owns(&self, name: &str) -> bool {
         self.prefixes.iter().any(|prefix| name.starts_with(prefix))
+    }
+
+    /// Whether `text` may use vectors of 32 components, which this vendor has and clang lacks.
+    pub fn has_wide_vectors(&self, text: &str) -> bool {
+        self.owns(WIDE_VECTORS) && text.contains(WIDE_VECTORS)
     }
 }

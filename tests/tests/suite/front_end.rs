@@ -216,6 +216,19 @@ fn vendor_code_has_a_way_through() {
 }
 
 #[test]
+fn a_vendors_own_types_and_macros_are_accepted_and_hide_no_mistake() {
+    let (sandbox, enabled) = (Sandbox::new(&[]), "#pragma OPENCL EXTENSION cl_qcom_extra_vector_types : enable\n");
+    let uses = "float32 wide = (float32)(*x); *x = wide.sv;".to_owned() + &"\nqcom_wait(QCOM_CLK_LOADS);".repeat(10);
+    let check = |head: &str, body: &str| {
+        sandbox.write("k.cl", format!("{head}kernel void k(global float *x) {{ {body} }}"));
+        sandbox.cli("check k.cl")
+    };
+    check(enabled, &uses).succeeds().says("k(__global float *x)");
+    check(enabled, &(uses.clone() + "*x = misspelt;")).fails();
+    check("", &uses).fails().says("'float32'");
+}
+
+#[test]
 fn includes_of_every_kind_resolve() {
     let files: [(&str, &[u8]); 10] = [
         ("k.cl", b"#include \"sub\\a.h\"\n#include <angle.h>\n#include \"once.h\"\n#include \"sub/../once.h\"\n#define STR(x) #x\n#define M2S(x) STR(x)\n#include M2S(PATH/computed.h)\n#define CAT(a, b) a##b\n#define NAME_2 \"self.h\"\n#include CAT(NAME_, 2)\n#if __has_include(\"once.h\") && !__has_include(<no.h>)\nkernel void k(A a, B b, C c, D d, E e) {}\n#else\n#include \"no.h\"\n#endif"),
