@@ -53,6 +53,13 @@ constant int BRACED[][2] = { { 1, 2 }, { 3, 4 }, { 5, 6 } };
 #define BYTE ((uchar)200)
 #define WIDENED (BYTE + BYTE)
 
+#ifdef WIDE
+typedef long counter;
+#else
+typedef int counter;
+kernel void count(global counter *out) { *out = 1; }
+#endif
+
 kernel void report(global long *out) {
     out[0] = DEPTH, out[1] = BY_ARGUMENT, out[2] = SOMETIMES_PACKED, out[3] = PACKED_BY_MACRO;
     out[4] = ROW_SIZE, out[5] = PACKED_BY_OPERATOR, out[6] = KNOWS_FORMATS;

@@ -197,6 +197,12 @@ impl<'a> Dependence<'a> {
             && own.into_iter().all(|definition| definition.conditions.contains(&name) && !definition.body.is_empty())
     }
 
+    /// Whether a conditional can leave the kernel out, or put another in its place.
+    pub fn is_conditional(&self, kernel: &str) -> bool {
+        let items = self.declarations.get(kernel).into_iter().flatten().map(|&index| &self.outline.items[index]);
+        items.flat_map(|item| &item.conditions).any(|word| !self.expansion.include_guards.contains(*word))
+    }
+
     /// How a kernel's parameter is written, unless a macro or a conditional hides that.
     pub fn written(&self, kernel: &str, parameter: &str) -> Option<Written> {
         let mut items = self.declarations.get(kernel)?.iter().map(|&index| &self.outline.items[index]);

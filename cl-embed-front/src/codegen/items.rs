@@ -29,12 +29,13 @@ pub(super) fn generate<'a>(
     dependence: &Dependence<'a>,
 ) -> String {
     let (mut out, mut namespace, mut seen) = (String::new(), types.namespace.clone(), HashSet::new());
-    // A guard holds the type of a parameter to what Rust was given, unless a define chooses its width.
+    // A guard holds the type of a parameter to what Rust was given, unless a define chooses its width or the kernel is left out.
     let is_fixed = |code: &&super::arguments::ParameterCode| {
         code.parameter.kind != ParameterKind::PointerOfAnyWidth || code.component.is_none()
     };
     let guarded: HashSet<_> = kernels
         .iter()
+        .filter(|kernel| !dependence.is_conditional(&kernel.name))
         .flat_map(|kernel| &kernel.parameters)
         .filter(is_fixed)
         .filter_map(|code| code.type_name.as_deref())

@@ -99,6 +99,16 @@ fn a_constant_follows_a_define_however_it_is_declared() {
 }
 
 #[test]
+fn a_typedef_that_can_change_with_its_kernel_left_out_gets_no_alias() {
+    #[allow(non_camel_case_types)]
+    struct counter;
+    {
+        use constants::*;
+        assert_eq!([size_of::<counter>(), size_of::<spacer_t>()], [0, 4]);
+    }
+}
+
+#[test]
 fn host_code_is_written_once_for_all_variants() {
     fn add_twice<V: variants::Variant>(gpu: &Compute, amount: V::lanes) -> cl_embed::Result<Vec<V::lanes>> {
         let (program, mut values) = (V::load(gpu.context())?, gpu.upload(&[amount; 4])?);
