@@ -55,6 +55,7 @@ pub(super) struct Instance {
     last_range: Option<Range>,
     ledger: LedgerCache,
     members: Members,
+    pads_empty_values: bool,
 }
 
 #[cold]
@@ -104,6 +105,7 @@ impl Instance {
             last_range: None,
             ledger,
             members: Members::of(supply.context()),
+            pads_empty_values: supply.hardware().habits.pads_empty_values,
         })
     }
 
@@ -208,6 +210,7 @@ impl Instance {
     #[inline]
     pub unsafe fn set(&mut self, index: usize, raw: &Raw<impl AsRef<[u8]>>) -> Result<(), i32> {
         let (size, value) = match raw {
+            Raw::Bytes(bytes) if bytes.as_ref().is_empty() && self.pads_empty_values => (1, c"".as_ptr().cast()),
             Raw::Bytes(bytes) => (bytes.as_ref().len(), bytes.as_ref().as_ptr().cast()),
             Raw::Local(size) => (*size, ptr::null()),
             Raw::Buffer(handle) | Raw::Image(handle) | Raw::Pipe(handle) => {

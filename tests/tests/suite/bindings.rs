@@ -1,18 +1,19 @@
 //! Typed launchers and generated types.
 
-use crate::{BOTH, NO_CACHE, assert_error};
+use crate::{BOTH, NO_CACHE, assert_error, on_each_set};
 use cl_embed::bytemuck::{Pod, Zeroable};
 use cl_embed::opencl3::memory::{CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST, CL_FLOAT, CL_RGBA, Sampler};
 use cl_embed::opencl3::svm::SvmVec;
 use cl_embed::opencl3::types::cl_image_format;
 use cl_embed::types::{Char2, Float3, Float4, Half, Int4, Long16, Unaligned, Ushort8};
 use cl_embed::{Compute, Error, Local, Null, Options, Reinterpret, Shared, SvmPointer, Way};
-use cl_embed_tests::Driver::{Pocl, Rusticl};
+use cl_embed_tests::Driver::{IntelCpu, Pocl, Pocl7, Rusticl};
 use cl_embed_tests::on_drivers;
 
 cl_embed::include_kernel!(pub mod arguments = "kernels/arguments.cl");
 cl_embed::include_kernel!(mod features = "native features", item_t = arguments::item_t);
 cl_embed::include_kernel!(mod replaced = "kernels/arguments.cl", item = MyItem, float4 = [f32; 4], half = u16);
+cl_embed::include_kernel!(mod empty = "kernels/empty_struct.cl");
 cl_embed::include_kernel!(mod optional = "kernels/optional_kernel.cl");
 cl_embed::include_kernel!(mod dependent = "kernels/device_dependent_type.cl");
 cl_embed::include_kernel!(mod member = "kernels/device_member.cl");
@@ -87,6 +88,18 @@ fn structs_unions_and_enums_arrive_whole() {
         Ok(())
     });
 }
+
+on_each_set!(an_empty_struct_can_be_given_by_value, [Pocl, Rusticl], [Pocl7, IntelCpu], |drivers| {
+    on_drivers(drivers, &[], |_| {
+        let gpu = Compute::best()?;
+        let (program, mut out) = (empty::load(gpu.context())?, gpu.zeros(1)?);
+        unsafe { program.after_nothing(Default::default(), &mut out, 7).global(1).enqueue(gpu.queue())? };
+        assert_eq!(gpu.download(&out)?, [7]);
+        unsafe { program.after_nothing(Default::default(), &mut out, 8).global(1).bind(gpu.queue())?.enqueue()? };
+        assert_eq!(gpu.download(&out)?, [8]);
+        Ok(())
+    })
+});
 
 #[test]
 fn pointers_can_alias_be_null_or_be_untyped() {

@@ -1,0 +1,3 @@
+typedef struct {} nothing_t;
+
+kernel void after_nothing(nothing_t nothing, global int *out, int value) { *out = value; }
