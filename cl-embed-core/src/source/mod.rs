@@ -23,7 +23,7 @@ pub use expand::{Expansion, TOO_MANY_REENTRIES};
 pub use key::SourceKey;
 pub use lines::{LineMap, restore_line_numbers};
 pub use outline::{Item, Macro, Outline, PACKING, Reach};
-pub use recipe::{AS_WRITTEN, GUARD_LABEL, Guards, KernelGuard, Recipe, Rejection, width_alias};
+pub use recipe::{AS_WRITTEN, COMPARES_TYPES, GUARD_LABEL, Guards, KernelGuard, Recipe, Rejection, width_alias};
 pub use resolve::{Files, Found, Resolved, Search, normalise, resolve};
 pub use split::Excerpt;
 

@@ -13,6 +13,9 @@ pub const GUARD_LABEL: &str = "<bindings of ";
 /// Ends a line of a guard in which the user's macros must keep their meaning.
 pub const AS_WRITTEN: &str = "/* as written */";
 
+/// A macro that guards have where the compiler has GNU's built-ins for types.
+pub const COMPARES_TYPES: &str = "CL_EMBED_COMPARES_TYPES";
+
 /// What a guard calls the type of a kernel's pointer whose width a define can change.
 pub fn width_alias(kernel: &str, position: usize) -> String {
     format!("cl_embed_argument_{position}_of_{kernel}")
@@ -96,7 +99,9 @@ impl Guards {
         if body.is_empty() {
             return body;
         }
-        let mut text = String::from(PRELUDE);
+        let mut text = format!(
+            "{PRELUDE}#if defined(__clang__) || defined(__GNUC__) || defined(__has_builtin)\n#define {COMPARES_TYPES}\n#endif\n"
+        );
         // Only the user's macros go: PoCL renames `length` and its like by macro, even as members.
         let mut undefined = HashSet::new();
         for line in body

@@ -4,12 +4,12 @@ use super::dependence::{Dependence, Written};
 use crate::parse::{Declared, Interface, Kernel, Parameter, Qualified, Scalar, Space, Type, Types, VECTOR_WIDTHS};
 use cl_embed_core::digest::Digest;
 use cl_embed_core::settings::Settings;
-use cl_embed_core::source::{AS_WRITTEN, Guards, KernelGuard, width_alias};
+use cl_embed_core::source::{AS_WRITTEN, COMPARES_TYPES, Guards, KernelGuard, width_alias};
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
 
 const HAS_DOUBLES: &str = "defined(cl_khr_fp64) || defined(__opencl_c_fp64) || defined(cl_amd_fp64)";
 const HAS_HALVES: &str = "defined(cl_khr_fp16)";
-const COMPARES_TYPES: &str = "defined(__clang__) || defined(__GNUC__) || defined(__has_builtin)";
 
 /// `settings` are those that the interface was read with.
 pub fn generate(interface: &Interface, settings: &Settings) -> Guards {
@@ -107,42 +107,48 @@ fn kernel_guard(types: &Types, kernel: &Kernel, widening: Widening<'_>) -> Strin
 
 fn type_guard(types: &Types, declared: Declared, spelling: &str, number: usize) -> String {
     let ty = Type::from(declared).into();
-    let mut claims =
-        Claims { types, owner: spelling, layout: Vec::new(), member_types: Vec::new(), nameless: BTreeMap::new() };
-    claims.layout.push(format!("sizeof({spelling}) == {}", types.known_layout(&ty).map_or(0, |layout| layout.size)));
+    let mut claims = Claims { types, owner: spelling, all: Default::default(), nameless: BTreeMap::new() };
     claims.about_contents(declared, "", 0);
-    let assert = |claims: &[String], kind: &str| match claims {
-        [] => String::new(),
-        _ => format!("typedef char cl_embed_{kind}_{number}[{} ? 1 : -1];\n", claims.join("\n    && ")),
-    };
+    let (size, [always, with_gnu, without_gnu]) = (types.known_layout(&ty).map_or(0, |layout| layout.size), claims.all);
     let text = format!(
-        "{}#if {COMPARES_TYPES}\n{}#endif\n",
-        assert(&claims.layout, "layout"),
-        assert(&claims.member_types, "member")
+        "typedef char cl_embed_layout_{number}[sizeof({spelling}) == {size}\n{always}\
+         #ifdef {COMPARES_TYPES}\n{with_gnu}#else\n{without_gnu}#endif\n? 1 : -1];\n"
     );
     if holds_doubles(types, &ty) { format!("#if {HAS_DOUBLES}\n{text}#endif\n") } else { text }
+}
+
+/// The compilers that evaluate a claim.
+#[derive(Clone, Copy)]
+enum Judges {
+    All,
+    WithGnuBuiltins,
+    /// To the others, it follows from a member's type.
+    WithoutGnuBuiltins,
 }
 
 /// Constant expressions about one named type and the nameless ones within it.
 struct Claims<'a> {
     types: &'a Types,
     owner: &'a str,
-    /// Those that any compiler can evaluate.
-    layout: Vec<String>,
-    /// Those that need GNU built-ins.
-    member_types: Vec<String>,
+    /// Lines that start with `&&`, for each of the [`Judges`].
+    all: [String; 3],
     /// The first member of each nameless type.
     nameless: BTreeMap<Declared, String>,
 }
 
 impl Claims<'_> {
+    fn claim(&mut self, judges: Judges, claim: std::fmt::Arguments<'_>) {
+        let _ = writeln!(self.all[judges as usize], "&& {claim}");
+    }
+
     fn about_contents(&mut self, declared: Declared, prefix: &str, start: u64) {
+        let (types, owner) = (self.types, self.owner);
         if let Declared::Enum(index) = declared {
-            let enumerators = self.types.enums[index].enumerators.iter();
-            self.layout
-                .extend(enumerators.map(|(name, value)| format!("(long)({name}) == (long){:#x}UL", *value as u64)));
+            for (name, value) in &types.enums[index].enumerators {
+                self.claim(Judges::All, format_args!("(long)({name}) == (long){:#x}UL", *value as u64));
+            }
         }
-        for field in self.types.fields(declared) {
+        for field in types.fields(declared) {
             let offset = start + field.offset;
             let Some(name) = &field.name else {
                 field
@@ -153,34 +159,50 @@ impl Claims<'_> {
                     .for_each(|anonymous| self.about_contents(anonymous, prefix, offset));
                 continue;
             };
-            self.member_types.push(format!("__builtin_offsetof({}, {prefix}{name}) == {offset}", self.owner));
+            self.claim(
+                Judges::WithGnuBuiltins,
+                format_args!("__builtin_offsetof({owner}, {prefix}{name}) == {offset}"),
+            );
             self.about_member(&field.ty, format!("{prefix}{name}"), offset);
         }
     }
 
     fn about_member(&mut self, ty: &Qualified, path: String, offset: u64) {
-        let member = format!("(({} *)0)->{path}", self.owner);
-        // A flexible array has no size to ask for.
-        if let Some(layout) = self.types.known_layout(ty).filter(|layout| layout.size > 0) {
-            self.layout.push(format!("sizeof({member}) == {}", layout.size));
-        }
-        match (&ty.base, ty.base.declared().filter(|&declared| self.types.names(declared).spelling().is_none())) {
-            (Type::Array(element, _), _) => self.about_member(element, format!("{path}[0]"), offset),
-            // Members that share a type can double at each level, so it is described once.
-            (_, Some(nameless)) => match self.nameless.get(&nameless) {
-                Some(first) => self
-                    .member_types
-                    .push(format!("__builtin_types_compatible_p(__typeof__({member}), __typeof__({first}))")),
-                None => {
-                    self.nameless.insert(nameless, member);
-                    self.about_contents(nameless, &format!("{path}."), offset);
+        let (types, member) = (self.types, format!("(({} *)0)->{path}", self.owner));
+        let mut judges_of_size = Judges::All;
+        let same_type =
+            match (&ty.base, ty.base.declared().filter(|&declared| types.names(declared).spelling().is_none())) {
+                (Type::Array(element, _), _) => {
+                    self.about_member(element, format!("{path}[0]"), offset);
+                    None
                 }
-            },
-            (Type::Pointer(_), _) => {}
-            (base, _) => {
-                let bare = self.types.spell(&base.clone().into());
-                self.member_types.push(format!("__builtin_types_compatible_p(__typeof__({member}), {bare})"));
-            }
+                // Members that share a type can double at each level, so it is described once.
+                (_, Some(nameless)) => {
+                    let first = self.nameless.get(&nameless).map(|first| format!("__typeof__({first})"));
+                    if first.is_none() {
+                        self.nameless.insert(nameless, member.clone());
+                        self.about_contents(nameless, &format!("{path}."), offset);
+                    }
+                    first
+                }
+                (Type::Pointer(_), _) => None,
+                (base, _) => {
+                    if matches!(base, Type::Vector(..)) || matches!(base, Type::Scalar(scalar) if scalar.has_vectors())
+                    {
+                        judges_of_size = Judges::WithoutGnuBuiltins;
+                    }
+                    Some(types.spell(&base.clone().into()))
+                }
+            };
+        if let Some(other) = same_type {
+            self.claim(
+                Judges::WithGnuBuiltins,
+                format_args!("__builtin_types_compatible_p(__typeof__({member}), {other})"),
+            );
+        }
+        // A flexible array has no size to ask for.
+        if let Some(layout) = types.known_layout(ty).filter(|layout| layout.size > 0) {
+            self.claim(judges_of_size, format_args!("sizeof({member}) == {}", layout.size));
         }
     }
 }
