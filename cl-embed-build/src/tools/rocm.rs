@@ -74,6 +74,8 @@ impl Rocm {
             .arg(format!("--rocm-device-lib-path={}", self.libraries.display()));
         // Version 4 loads on the widest range of ROCm releases.
         command.args(["-mcode-object-version=4", "-Wl,--no-undefined", "-fno-crash-diagnostics", "-o", Self::OUTPUT]);
+        // As the driver does, so that a function which no kernel reaches is neither compiled nor stored.
+        command.args(["-mllvm", "-amdgpu-internalize-symbols"]);
         command
     }
 }

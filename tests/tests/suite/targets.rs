@@ -58,6 +58,15 @@ fn amd_code_objects_have_our_interface() {
 }
 
 #[test]
+fn amd_code_objects_hold_no_function_that_never_runs() {
+    let sandbox = Sandbox::new(&[]);
+    sandbox.write("k.cl", "int never_called(int x) { return x * x; }\nkernel void runs(global int *x) { *x = 1; }");
+    sandbox.cli("compile k.cl --target amd:gfx1030 --bare -o made").succeeds();
+    let code_object = &sandbox.files("made")[0];
+    assert_eq!(["runs.kd", "never_called"].map(|name| cl_embed_tests::contains(code_object, name)), [true, false]);
+}
+
+#[test]
 fn intel_zebins_have_our_interface() {
     for device in ["tgllp", "dg1", "acm-g10"] {
         let (artifact, expected) = compile(&Sandbox::new(&[]), &format!("intel:{device}"));
