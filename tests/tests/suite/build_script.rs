@@ -123,7 +123,7 @@ fn a_driver_that_crashes_hangs_or_is_absent_costs_one_warning() {
             .env("SHIM_FAULT", fault)
             .env("CL_EMBED_TIMEOUT", "3")
             .succeeds();
-        ran.says("k.cl was not compiled for ").says("llvmpipe").says(warning);
+        ran.says("k.cl was not compiled for pthread").says(", llvmpipe").says(warning);
     }
     Sandbox::new(&[Pocl]).command(consumer.executable()).succeeds().says("4 from source");
 }

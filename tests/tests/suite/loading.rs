@@ -288,13 +288,14 @@ fn sub_devices_take_their_parents_binary() {
 
 #[test]
 fn threads_share_one_build_and_new_options_disturb_nothing() {
-    on_drivers(BOTH, &[("SHIM", ""), NO_CACHE[0]], |_| {
+    on_drivers(BOTH, &[("SHIM", ""), NO_CACHE[0]], |driver| {
         let gpu = Compute::best()?;
         let programs = std::thread::scope(|scope| {
             [(); 8].map(|()| scope.spawn(|| PLAIN.load(gpu.context()))).map(|thread| thread.join().unwrap().unwrap())
         });
         programs.iter().try_for_each(Program::prepare)?;
-        assert_eq!(trace().iter().filter(|call| *call == "build").count(), 1);
+        // On PoCL the load asks only for a verdict.
+        assert_eq!(trace(), if driver == Pocl { &["compile", "build"][..] } else { &["build"] });
         let tuned = PLAIN.load_with(gpu.context(), &Options::new().define("FACTOR", 5))?;
         assert_eq!([factor(&programs[0], &gpu)?, factor(&tuned, &gpu)?, factor(&programs[7], &gpu)?], [2, 5, 2]);
         Ok(())
