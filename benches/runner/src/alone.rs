@@ -36,8 +36,7 @@ pub fn check() -> Result<Value> {
         assert!(outline.can_split(Default::default()), "{}", embedded.name());
         for name in embedded.parts().signatures.iter().map(|signature| signature.0) {
             let alone = build(&outline.excerpt(&[name]).ok_or(name)?.text)?;
-            // A variable that is named like another kernel keeps that one too.
-            assert!(alone.kernel_names().split(';').any(|own| own == name) && alone.get_num_kernels()? <= 3, "{name}");
+            assert_eq!(alone.kernel_names(), name);
             built += 1;
             let Some(call) = on_pixels(Call::blank(embedded, name)) else { continue };
             let output = |program| -> Result<Vec<_>> {

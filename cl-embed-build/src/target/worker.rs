@@ -160,6 +160,7 @@ impl Task for Compile {
         let Self { device, job, pass } = self;
         with_compiler(&device, &job.settings, |compiler| {
             let (accepted, program) = compiler.verify(&job.recipe).map_err(|rejection| rejection.to_string())?;
+            let program = compiler.slimmed(&accepted, &program).unwrap_or(program);
             let sizes_of = |name: &str| {
                 let required = Kernel::create(&program, name)
                     .ok()

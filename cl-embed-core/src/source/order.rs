@@ -64,11 +64,7 @@ impl<'a> Outline<'a> {
             if hides_kernels && !item.conditions.is_empty() {
                 return None;
             }
-            let list = &item.head[item.head.iter().position(|token| token.text == name)?..];
-            let has_directive = self.text[list[0].start..item.body.as_ref()?.start].contains('#');
-            let last_words = list.windows(2).filter(|pair| matches!(pair[1].text, "," | ")")).map(|pair| pair[0].text);
-            let names: Vec<_> = last_words.filter(|word| !matches!(*word, "(" | "void")).collect();
-            (!has_directive && names.iter().all(|name| !self.macros.contains_key(name))).then_some((name, names))
+            Some((name, self.parameters_of(item)?))
         });
         fixed.filter(|_| self.is_exact).collect()
     }

@@ -131,7 +131,10 @@ impl<'a> Outline<'a> {
                         waiting.extend(own.body.iter().map(|token| token.text));
                     }
                     for item in bodies.get(word).map_or(&[][..], Vec::as_slice) {
-                        waiting.extend_from_slice(&item.mentions);
+                        // A parameter hides a function of its name.
+                        let mut hidden = self.parameters_of(item).unwrap_or_default();
+                        hidden.retain(|name| bodies.contains_key(name));
+                        waiting.extend(item.mentions.iter().filter(|word| !hidden.contains(word)));
                     }
                 }
             }
@@ -151,6 +154,15 @@ impl<'a> Outline<'a> {
             }
         }
         reach
+    }
+
+    /// The names of a function's parameters, unless a conditional or a macro has a say in them.
+    pub(super) fn parameters_of(&self, item: &Item<'a>) -> Option<Vec<&'a str>> {
+        let list = &item.head[item.head.iter().position(|token| Some(token.text) == item.function)?..];
+        let has_directive = self.text[list[0].start..item.body.as_ref()?.start].contains('#');
+        let last_words = list.windows(2).filter(|pair| matches!(pair[1].text, "," | ")")).map(|pair| pair[0].text);
+        let names: Vec<_> = last_words.filter(|word| !matches!(*word, "(" | "void")).collect();
+        (!has_directive && names.iter().all(|name| !self.macros.contains_key(name))).then_some(names)
     }
 
     fn sorted_names(&self) -> &[&'a str] {

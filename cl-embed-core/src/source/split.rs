@@ -8,6 +8,9 @@ use crate::scan::TokenKind;
 use crate::settings::Standard;
 use std::collections::HashMap;
 
+/// Code of this many words adds less than a millisecond to a load.
+const NEGLIGIBLE_WEIGHT: usize = 1000;
+
 /// A text for a compiler, and a measure of the work in it.
 #[derive(Debug)]
 pub struct Excerpt<'a> {
@@ -169,6 +172,19 @@ impl<'a> Outline<'a> {
         }
         Some(Excerpt { text: self.replacing(dropped, ";"), weight, reach })
     }
+
+    /// The [`excerpt`](Self::excerpt) of all a program's `kernels`, if most of its binary would be code that never runs.
+    pub fn without_dead_code(&self, kernels: &[&str]) -> Option<Excerpt<'a>> {
+        let live = self.excerpt(kernels)?;
+        // A compiler itself drops those that are not visible from outside.
+        let is_dead = |item: &&Item<'_>| {
+            item.function.is_some_and(|name| !live.reach.words.contains(name))
+                && !item.head_has("static")
+                && !item.head_has("inline")
+        };
+        let dead: usize = self.items.iter().filter(is_dead).map(|item| item.mentions.len()).sum();
+        (dead > live.weight.max(NEGLIGIBLE_WEIGHT)).then_some(live)
+    }
 }
 
 #[cfg(test)]
@@ -192,6 +208,13 @@ mod tests {
             kernel void other(int unused) { x_other; unused(); }\n\
             #if A\nkernel void k() { direct(); VIA; }\n#else\nkernel void k() {\n#if B\nif (1) {\n#else\n{\n#endif\nCALL(2); } }\n#endif\n";
         assert_eq!(kept(text), "direct indirect pasted made directive extension");
+    }
+
+    #[test]
+    fn a_parameter_does_not_bring_in_the_function_that_it_hides() {
+        let others = "kernel void flip() { x_flip; } int turn() { x_turn; }\n";
+        assert_eq!(kept(&format!("{others}kernel void k(int flip) {{ flip ? turn() : 0; }}")), "turn");
+        assert_eq!(kept(&format!("{others}kernel void k(\n#if A\nint turn\n#endif\n) {{ turn; }}")), "turn");
     }
 
     #[test]

@@ -148,6 +148,16 @@ impl DeviceCompiler<'_> {
         }
     }
 
+    /// A program with the kernels of `whole`, which [`verify`](Self::verify) gave, whose binary loads much sooner.
+    ///
+    /// Drivers keep every function that is not `static`, and take time over each at every load.
+    pub fn slimmed(&self, accepted: &Accepted, whole: &RawProgram) -> Option<RawProgram> {
+        let (outline, kernels) = (Outline::new(&accepted.expansion.text), Vec::from_iter(driver::kernel_names(whole)));
+        let live = outline.without_dead_code(&kernels).filter(|_| outline.can_split(self.settings.standard))?;
+        let slim = self.build(&live.text, &live.reach, &Guards::default()).ok()?;
+        (driver::kernel_names(&slim).count() == kernels.len()).then_some(slim)
+    }
+
     /// A binary that this driver made, as an artifact holds it.
     pub fn code(&self, binary: Vec<u8>, kernels: Vec<KernelNote>) -> Code {
         let (kind, parts) = self.hardware.vendor.pack(&self.hardware.identity, self.settings, binary);

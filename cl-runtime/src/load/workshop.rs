@@ -204,6 +204,13 @@ impl Workshop {
         whole.cloned().map_or_else(|| self.build_whole(&mut progress, &recipe, wants_binary && is_alone), Ok)
     }
 
+    /// Every kernel, for a binary that will be shipped, and so is worth a second build.
+    pub fn build_for_capture(&self) -> Result<Built> {
+        let (whole, (accepted, _)) = (self.build(Order::All, true, false)?, self.verdict(false)?);
+        let slim = self.with_compiler(true, |compiler| compiler.slimmed(&accepted, &whole.raw));
+        Ok(Built { raw: slim.map_or(whole.raw, Arc::new), ..whole })
+    }
+
     /// The kernel alone while that pays, then all that are left, or nothing if the whole is best.
     fn choose<'a>(
         &self,

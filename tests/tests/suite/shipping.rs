@@ -1,6 +1,6 @@
 //! Captures, prebuilt files and executables without source.
 
-use crate::BOTH;
+use crate::{BOTH, on_each_set};
 use cl_embed_core::format::Artifact;
 use cl_embed_tests::Driver::{IntelCpu, Oclgrind, Pocl, Pocl7, Rusticl};
 use cl_embed_tests::{Consumer, Run, Sandbox, asset, built, contains, root};
@@ -53,6 +53,34 @@ fn a_capture_holds_the_defines_and_shapes_that_were_used() {
     assert_eq!(kernel.matches("-1-1-goffs0-smallgrid/scale.so").count(), 1);
     crate::probe(&sandbox, "native").env("CL_EMBED_CAPTURE", "/proc/none").succeeds().says("was not captured");
 }
+
+on_each_set!(functions_that_no_kernel_reaches_are_not_shipped, [Pocl, Rusticl], [Pocl7, IntelCpu], |drivers| {
+    let never_called = format!("int never_called(int x) {{ {} return x; }}", "x = x * x + 1;".repeat(500));
+    // Only its declaration says that `later` is a kernel.
+    let header = format!(
+        "#define VALUE helper()\nint helper(void) {{ return 7; }}\n{never_called}\n\
+         kernel void later(global int *out);\nvoid later(global int *out) {{ *out = 1; }}"
+    );
+    let consumer = Consumer::new(if drivers == BOTH { "dead-code" } else { "dead-code-newer" }, &[]);
+    consumer.write("k.h", header).build();
+    for &driver in drivers {
+        let machine = Sandbox::new(&[driver]);
+        machine.cli("compile --target local -o made").arg(consumer.path("k.cl")).succeeds();
+        machine.command(consumer.executable()).env("CL_EMBED_CAPTURE", "captured").succeeds().says("7 from source");
+        for folder in ["made", "captured"] {
+            let Artifact { header, payload } =
+                Artifact::from_bytes(&fs::read(&machine.files(folder)[0]).unwrap()).unwrap();
+            let code: Vec<_> =
+                (0..header.parts.len()).flat_map(|part| header.unpack(part, &payload).unwrap()).collect();
+            assert!(!String::from_utf8_lossy(&code).contains("never_called"), "{driver:?}, {folder}");
+            assert!(["later", "seven"].iter().all(|name| header.kernels.iter().any(|note| note.name == *name)));
+            fs::copy(&machine.files(folder)[0], consumer.write("captured/k.clembed", "").path("captured/k.clembed"))
+                .unwrap();
+            consumer.build_script(IMPORT).build();
+            Sandbox::new(&[driver]).command(consumer.executable()).succeeds().says("7 from embedded binary");
+        }
+    }
+});
 
 /// If this fails, users' captures would be void: mend the change, never the files.
 #[test]

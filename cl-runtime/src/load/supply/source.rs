@@ -16,7 +16,7 @@ impl Supply {
     pub(super) fn admit(&self, state: &mut State, is_throwaway: bool) -> Result<()> {
         if state.keeper.is_capturing() && self.workshop.can_compile() {
             state.passed_over.extend(WAYS[..3].iter().map(|way| (*way, Reason::Capturing)));
-            return self.adopt(state, self.workshop.build(Order::All, true, false)?, true).map(drop);
+            return self.adopt(state, self.workshop.build_for_capture()?, true).map(drop);
         }
         let selected = self.selected(state);
         if selected.1.native.is_ok() || selected.1.intermediate.is_ok() {
