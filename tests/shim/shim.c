@@ -4,7 +4,7 @@
    SHIM_ZERO      "id" makes a device's numeric property zero
    SHIM_LIMIT     what each kernel reports as its largest work-group, whatever it takes
    SHIM_FAULT     refuse (binaries), "refuse kernel", "refuse argument" or "refuse launch" (of binaries),
-                  crash or hang (in a build), or reject (builds on "basic") */
+                  crash or hang (in a build), reject (builds on "basic"), or "no names" (of arguments, and no build that asks) */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>
@@ -63,6 +63,10 @@ int clGetKernelWorkGroupInfo(void *kernel, void *device, unsigned id, size_t siz
     return status;
 }
 
+int clGetKernelArgInfo(void *kernel, unsigned index, unsigned id, size_t size, void *out, size_t *size_out) {
+    return has_fault("no names") ? -19 : REAL(clGetKernelArgInfo)(kernel, index, id, size, out, size_out);
+}
+
 int clSetKernelArg(void *kernel, unsigned index, size_t size, void *value) {
     static int (*real)(void *, unsigned, size_t, void *);
     if (kernel == its_kernel && has_fault("refuse argument")) return -48;
@@ -84,7 +88,7 @@ int clBuildProgram(void *program, unsigned count, void **devices, const char *op
     trace("build");
     if (has_fault("crash")) abort();
     if (has_fault("hang")) sleep(600);
-    if (is_rejected(devices)) return -11;
+    if (is_rejected(devices) || (has_fault("no names") && strstr(options, "-cl-kernel-arg-info"))) return -11;
     return REAL(clBuildProgram)(program, count, devices, options, notify, data);
 }
 

@@ -8,13 +8,16 @@ use std::collections::HashMap;
 pub type NameSource<'a> = &'a mut dyn FnMut(&KernelGuard) -> Result<Vec<String>, String>;
 
 impl Guards {
-    /// Fails if a parameter is not where the bindings have it. `names_of` is asked only where the text leaves doubt.
-    pub fn require_order(&self, outline: &Outline<'_>, names_of: NameSource<'_>) -> Result<(), Rejection> {
+    /// The kernels whose text leaves doubt about the order of their parameters.
+    pub fn doubtful(&self, outline: &Outline<'_>) -> Vec<&KernelGuard> {
         let fixed = outline.fixed_heads();
-        for guard in self.kernels.iter().filter(|guard| guard.parameters.len() > 1) {
-            if fixed.get(&*guard.name).is_some_and(|names| guard.parameters == *names) {
-                continue;
-            }
+        let is_fixed = |guard: &KernelGuard| fixed.get(&*guard.name).is_some_and(|names| guard.parameters == *names);
+        self.kernels.iter().filter(|guard| guard.parameters.len() > 1 && !is_fixed(guard)).collect()
+    }
+
+    /// Fails if a parameter is not where the bindings have it. `names_of` is asked only about [`doubtful`](Self::doubtful) kernels.
+    pub fn require_order(&self, outline: &Outline<'_>, names_of: NameSource<'_>) -> Result<(), Rejection> {
+        for guard in self.doubtful(outline) {
             let fail = |log| Rejection::Interface { kernels: vec![guard.name.clone()], log };
             for (index, (found, expected)) in names_of(guard).map_err(fail)?.iter().zip(&guard.parameters).enumerate() {
                 if found != expected && guard.parameters.contains(found) {

@@ -85,22 +85,23 @@ impl DeviceCompiler<'_> {
         // Asking takes a kernel object, for which rusticl compiles the kernel.
         guards.require_order(outline, &mut |guard| {
             let Ok(kernel) = Kernel::create(program, &guard.name) else { return Ok(Vec::new()) };
-            if self.can_report_names() {
-                Ok((0..guard.parameters.len() as u32).map(|index| kernel.get_arg_name(index).unwrap_or_default()).collect())
-            } else if outline.can_reorder(guard, &|name| self.settings.defines.contains_key(name)) {
-                Err("a conditional or a define can change their order, which a driver before OpenCL 1.2 cannot confirm: write the list out once".into())
-            } else {
-                Ok(Vec::new())
+            let name_of = |index| kernel.get_arg_name(index).ok();
+            let reported = self.can_report_names().then(|| (0..guard.parameters.len() as u32).map(name_of).collect());
+            match reported.flatten() {
+                None if outline.can_reorder(guard, &|name| self.settings.defines.contains_key(name)) => {
+                    Err("a conditional or a define can change their order, which this driver cannot confirm: write the list out once".into())
+                }
+                names => Ok(names.unwrap_or_default()),
             }
         })
     }
 
-    /// Builds a text as it is.
-    pub(super) fn build(&self, text: &str, reach: &Reach<'_>, guards: &Guards) -> Result<RawProgram, String> {
-        let reports_names = !guards.kernels.is_empty() && self.can_report_names();
-        self.attempt(text, reach, if reports_names { " -cl-kernel-arg-info" } else { "" }, |text, options| {
-            self.devices.build(text, options)
-        })
+    /// Builds a text as it is. With `wants_names`, the program reports its parameters' names if the driver can do that.
+    pub(super) fn build(&self, text: &str, reach: &Reach<'_>, wants_names: bool) -> Result<RawProgram, String> {
+        let build = |extra| self.attempt(text, reach, extra, |text, options| self.devices.build(text, options));
+        // Asking can fail a good program: NVIDIA's driver then rejects a kernel that has no parameters.
+        let with_names = (wants_names && self.can_report_names()).then(|| build(" -cl-kernel-arg-info").ok());
+        with_names.flatten().map_or_else(|| build(""), Ok)
     }
 
     /// Whether the compiler's front end accepts the text and its guards. If not, only [`verify`](Self::verify) can say why.
@@ -124,15 +125,17 @@ impl DeviceCompiler<'_> {
             let (reach, has_kernel) = (outline.reach(), |program: &RawProgram, name: &str| {
                 driver::kernel_names(program).any(|kernel| kernel == name)
             });
-            let log = match guards.compile(&accepted.expansion, |text| self.build(text, &reach, &guards), has_kernel) {
-                Ok(program) if first_rejection.is_none() || driver::kernel_names(&program).next().is_some() => {
-                    self.require_order(&program, &outline, &guards)?;
-                    return Ok((accepted, program));
-                }
-                Ok(_) => String::new(),
-                Err(Rejection::Code(log)) => log,
-                Err(other) => return Err(other),
-            };
+            let wants_names = !guards.doubtful(&outline).is_empty();
+            let log =
+                match guards.compile(&accepted.expansion, |text| self.build(text, &reach, wants_names), has_kernel) {
+                    Ok(program) if first_rejection.is_none() || driver::kernel_names(&program).next().is_some() => {
+                        self.require_order(&program, &outline, &guards)?;
+                        return Ok((accepted, program));
+                    }
+                    Ok(_) => String::new(),
+                    Err(Rejection::Code(log)) => log,
+                    Err(other) => return Err(other),
+                };
             let Some(reduced) = lacking::reduce(&outline, &log, self.hardware) else {
                 return Err(Rejection::Code(match first_rejection {
                     Some(first) if !log.is_empty() => {
@@ -154,7 +157,7 @@ impl DeviceCompiler<'_> {
     pub fn slimmed(&self, accepted: &Accepted, whole: &RawProgram) -> Option<RawProgram> {
         let (outline, kernels) = (Outline::new(&accepted.expansion.text), Vec::from_iter(driver::kernel_names(whole)));
         let live = outline.without_dead_code(&kernels).filter(|_| outline.can_split(self.settings.standard))?;
-        let slim = self.build(&live.text, &live.reach, &Guards::default()).ok()?;
+        let slim = self.build(&live.text, &live.reach, false).ok()?;
         (driver::kernel_names(&slim).count() == kernels.len()).then_some(slim)
     }
 

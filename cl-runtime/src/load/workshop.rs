@@ -177,7 +177,7 @@ impl Workshop {
             );
             let build = || {
                 self.with_compiler(wants_binary, |compiler| {
-                    compiler.build(&excerpt.text, &excerpt.reach, &recipe.guards)
+                    compiler.build(&excerpt.text, &excerpt.reach, !recipe.guards.doubtful(&outline).is_empty())
                 })
             };
             // A failure may only mean that the excerpt lacks something, so the whole program decides.

@@ -211,6 +211,17 @@ fn a_driver_that_reports_no_names_is_not_trusted_with_their_order() {
 }
 
 #[test]
+fn a_driver_that_fails_when_asked_for_names_builds_what_it_builds_unasked() {
+    on_drivers(&[Pocl], &[("SHIM", ""), ("SHIM_FAULT", "no names"), NO_CACHE[0]], |_| {
+        let gpu = Compute::best()?;
+        arguments::load(gpu.context())?.prepare()?;
+        assert_eq!(cl_embed_tests::trace(), ["compile", "build"]);
+        assert_error(member::load_with(gpu.context(), &Options::new().define("SWAPPED", 1)), "write the list out once");
+        Ok(())
+    });
+}
+
+#[test]
 fn an_absent_kernel_leaves_the_others_usable() {
     on_drivers(BOTH, NO_CACHE, |driver| {
         let gpu = Compute::best()?;
