@@ -25,6 +25,8 @@ pub struct Item<'a> {
     pub conditions: Vec<&'a str>,
     /// The words that it follows with a `(`, outside all brackets.
     called: Vec<&'a str>,
+    /// The variables that its body declares with a value, as in `int name =`.
+    variables: Vec<&'a str>,
 }
 
 /// One `#define` or `#undef`.
@@ -93,7 +95,8 @@ impl<'a> Outline<'a> {
     pub fn new(text: &'a str) -> Self {
         let is_exact = !text.contains("<%") && !text.contains("%:");
         let outline = Self { text, items: Vec::new(), macros: HashMap::new(), is_exact, names: OnceLock::new() };
-        let mut reader = Reader { outline, item: Item::default(), depth: Nesting::default(), open: Vec::new() };
+        let mut reader =
+            Reader { outline, item: Item::default(), depth: Nesting::default(), open: Vec::new(), words_in_a_row: 0 };
         let (mut tokens, mut is_line_start) = (scan::tokens(text), true);
         while let Some(token) = tokens.next() {
             if token.kind == TokenKind::LineEnd {
@@ -131,8 +134,9 @@ impl<'a> Outline<'a> {
                         waiting.extend(own.body.iter().map(|token| token.text));
                     }
                     for item in bodies.get(word).map_or(&[][..], Vec::as_slice) {
-                        // A parameter hides a function of its name.
+                        // A parameter or a variable hides a function of its name.
                         let mut hidden = self.parameters_of(item).unwrap_or_default();
+                        hidden.extend_from_slice(&item.variables);
                         hidden.retain(|name| bodies.contains_key(name));
                         waiting.extend(item.mentions.iter().filter(|word| !hidden.contains(word)));
                     }
@@ -248,6 +252,8 @@ struct Reader<'a> {
     item: Item<'a>,
     depth: Nesting,
     open: Vec<OpenIf<'a>>,
+    /// How many words and numbers of a body have just gone by, with nothing between them.
+    words_in_a_row: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -267,6 +273,9 @@ impl<'a> Reader<'a> {
         if let Some(body) = &mut self.item.body {
             if matches!(token.kind, TokenKind::Word | TokenKind::Number) {
                 self.item.mentions.push(token.text);
+                self.words_in_a_row += 1;
+            } else if std::mem::take(&mut self.words_in_a_row) > 1 && token.text == "=" {
+                self.item.variables.extend(self.item.mentions.last());
             } else if self.depth.braces == 0 {
                 body.end = token.end();
                 self.end_item(token.end());

@@ -8,7 +8,7 @@ use crate::scan::TokenKind;
 use crate::settings::Standard;
 use std::collections::HashMap;
 
-/// Code of this many words adds less than a millisecond to a load.
+/// Leaving out fewer words than this is not worth a second build.
 const NEGLIGIBLE_WEIGHT: usize = 1000;
 
 /// A text for a compiler, and a measure of the work in it.
@@ -211,9 +211,10 @@ mod tests {
     }
 
     #[test]
-    fn a_parameter_does_not_bring_in_the_function_that_it_hides() {
+    fn a_parameter_or_a_variable_does_not_bring_in_the_function_that_it_hides() {
         let others = "kernel void flip() { x_flip; } int turn() { x_turn; }\n";
         assert_eq!(kept(&format!("{others}kernel void k(int flip) {{ flip ? turn() : 0; }}")), "turn");
+        assert_eq!(kept(&format!("{others}kernel void k() {{ int flip = 1; s.turn = flip + turn(); }}")), "turn");
         assert_eq!(kept(&format!("{others}kernel void k(\n#if A\nint turn\n#endif\n) {{ turn; }}")), "turn");
     }
 
