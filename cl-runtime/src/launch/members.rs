@@ -7,8 +7,8 @@ use opencl3::error_codes::CL_INVALID_CONTEXT;
 use opencl3::memory::{CL_MEM_CONTEXT, get_mem_object_info};
 use std::ffi::c_void;
 
-/// A prime, as handles are aligned addresses.
-const SLOTS: usize = 31;
+/// More than the objects that most launches take.
+const SLOTS: usize = 32;
 
 /// The handles that have lately been found to be of one context, which spares most launches the question.
 ///
@@ -16,11 +16,13 @@ const SLOTS: usize = 31;
 pub(super) struct Members {
     context: usize,
     known: [usize; SLOTS],
+    /// The slot that the next one takes. Slots chosen by address would let two arguments evict each other at every launch.
+    next: usize,
 }
 
 impl Members {
     pub fn of(context: &Context) -> Self {
-        Self { context: context.get() as usize, known: [0; SLOTS] }
+        Self { context: context.get() as usize, known: [0; SLOTS], next: 0 }
     }
 
     /// Takes a live memory object, or null.
@@ -41,13 +43,25 @@ impl Members {
 
     #[inline]
     fn require(&mut self, handle: usize, context_of: &dyn Fn() -> Result<usize, i32>) -> Result<(), i32> {
-        let slot = &mut self.known[handle % SLOTS];
-        if *slot != handle && handle != 0 {
+        if handle != 0 && self.known.iter().all(|known| *known != handle) {
             if context_of()? != self.context {
                 return Err(CL_INVALID_CONTEXT);
             }
-            *slot = handle;
+            (self.known[self.next], self.next) = (handle, (self.next + 1) % SLOTS);
         }
         Ok(())
     }
+}
+
+#[test]
+fn the_objects_of_a_repeated_launch_are_asked_about_once_wherever_they_lie() {
+    let (mut members, questions) = (Members { context: 7, known: [0; SLOTS], next: 0 }, std::cell::Cell::new(0));
+    let ask = || {
+        questions.set(questions.get() + 1);
+        Ok(7)
+    };
+    for round in 0..3 * SLOTS {
+        members.require((round % SLOTS + 1) * 31 * 4096, &ask).unwrap();
+    }
+    assert_eq!((questions.get(), members.require(8, &|| Ok(9))), (SLOTS, Err(CL_INVALID_CONTEXT)));
 }
